@@ -1,0 +1,13 @@
+"""Stated limits. Input past one is refused before it can exhaust time or memory."""
+
+SCENARIO_BYTES = 20_000_000
+NESTING = 32
+ALIASED_VALUES = 1_000_000
+ARITHMETIC_CHARACTERS = 200
+NODES = 1_000_000
+LINKS = 20_000_000
+EVENTS = 2_000_000  # in one example
+TARGET_VALUES = 200_000_000  # answers times outputs, over a set of examples
+FIRINGS = 10_000_000  # in one example; the default of `max_firings`
+TIME_SPAN = 9_000_000_000
+SWEEP_RUNS = 100_000_000

@@ -1,0 +1,31 @@
+"""Array types, and the two ways in which flat columns are grouped."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Words = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+
+
+def offsets(owners: Integers, count: int) -> Integers:
+    """Where each owner's rows start, and the last one's end, once rows are sorted by owner."""
+    return np.concatenate(([0], np.cumsum(np.bincount(owners, minlength=count))))
+
+
+def run_starts(*columns: NDArray[Any]) -> Integers:
+    """The rows that differ from the row before in any column."""
+    differs = np.zeros(len(columns[0]), dtype=bool)
+    differs[:1] = True
+    for column in columns:
+        differs[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(differs)
+
+
+def ranges(starts: Integers, counts: Integers) -> Integers:
+    """`range(start, start + count)` for each pair, joined."""
+    ends = np.cumsum(counts)
+    return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)

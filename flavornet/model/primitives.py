@@ -1,0 +1,83 @@
+"""The operations that formulas are written in.
+
+Here they work on floats. The compiled engine gives the same names a meaning for SIMD vectors, so a
+formula runs on one value or on many. For that a formula chooses with `where`, never with `if`.
+Like their compiled twins, they answer `inf` or `nan` where the `math` module would raise.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A flat run of numbers: a memoryview in Python, a pointer when compiled.
+Buffer = Any
+
+FORMULAS: list[Callable[..., Any]] = []
+
+
+def formula(function: Function) -> Function:
+    """Mark a plain function as one that the compiled engine may call too."""
+    FORMULAS.append(function)
+    return function
+
+
+def where(condition: bool, chosen: float, otherwise: float) -> float:
+    return chosen if condition else otherwise
+
+
+def anywhere(condition: bool) -> bool:
+    return condition
+
+
+def width(like: float) -> int:
+    """How many values a vector like this one holds."""
+    return 1
+
+
+def load(buffer: Buffer, index: int, like: float) -> float:
+    value: float = buffer[index]
+    return value
+
+
+def store(buffer: Buffer, index: int, value: float) -> None:
+    buffer[index] = value
+
+
+def add_in_order(total: float, terms: float) -> float:
+    """Add to a total: lane by lane if it is as wide as the terms, otherwise one term after another."""
+    return total + terms
+
+
+def unsigned(value: Any) -> Any:
+    """A whole number as the 64-bit word that hashing works on."""
+    return value
+
+
+def sin(x: float) -> float:
+    return math.sin(x) if x - x == 0.0 else math.nan
+
+
+def cos(x: float) -> float:
+    return math.cos(x) if x - x == 0.0 else math.nan
+
+
+def exp(x: float) -> float:
+    return math.inf if x > 709.0 else math.exp(x)
+
+
+def exp2(x: float) -> float:
+    return math.inf if x > 1023.0 else math.exp2(x)
+
+
+def log(x: float) -> float:
+    return math.log(x)
+
+
+def sqrt(x: float) -> float:
+    return math.sqrt(x)
+
+
+def tanh(x: float) -> float:
+    return math.tanh(x)
