@@ -33,6 +33,7 @@ class Examples:
     ends: Integers  # NEVER where the example runs until the network is quiet
     titles: Sequence[str]
     tags: Mapping[str, Sequence[str | None]] = field(factory=dict)
+    legal: Flags | None = None  # [reading, output]: the symbols that may come next; none set where not given
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -63,6 +64,7 @@ class Examples:
             self.ends[chosen],
             [self.titles[example] for example in chosen],
             {tag: [column[example] for example in chosen] for tag, column in self.tags.items()},
+            None if self.legal is None else self.legal[readings],
         )
 
 
@@ -84,6 +86,7 @@ class Readings:
     times: Integers
     targets: Floats
     named: Flags
+    legal: Flags | None = None
 
 
 def blank_targets(readings: int, outputs: int) -> Floats:
@@ -147,4 +150,5 @@ def assemble(
         ends,
         titles,
         tags or {},
+        None if readings.legal is None else readings.legal[order],
     )

@@ -1,0 +1,36 @@
+"""Scenario files and their Python twins in; checked objects or located errors out."""
+
+from flavornet.scenario.diagnosis import advice
+from flavornet.scenario.loading import bundled, from_document, json_schema, load, locate, to_document
+from flavornet.scenario.names import find_node
+from flavornet.scenario.overrides import override
+from flavornet.scenario.problems import Origin
+from flavornet.scenario.resolving import build_examples, build_network, resolve
+from flavornet.scenario.spec import Event, Example, Lesion, Link, Node, Scenario, Sparse, Test, Train
+from flavornet.scenario.values import Spread
+
+__all__ = [
+    "Event",
+    "Example",
+    "Lesion",
+    "Link",
+    "Node",
+    "Origin",
+    "Scenario",
+    "Sparse",
+    "Spread",
+    "Test",
+    "Train",
+    "advice",
+    "build_examples",
+    "build_network",
+    "bundled",
+    "find_node",
+    "from_document",
+    "json_schema",
+    "load",
+    "locate",
+    "override",
+    "resolve",
+    "to_document",
+]

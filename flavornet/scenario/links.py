@@ -1,0 +1,242 @@
+"""A scenario's `links` as sorted columns, joined to its nodes."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from flavornet import limits
+from flavornet.errors import LimitError, listing
+from flavornet.model import chance, graph
+from flavornet.model.arrays import Flags, Integers, Words, run_starts
+from flavornet.model.network import Draw, Network
+from flavornet.model.time import TICKS, ticks
+from flavornet.scenario.learning import learned_by
+from flavornet.scenario.names import Directory
+from flavornet.scenario.problems import Invalid, Problems, counted, quoted
+from flavornet.scenario.spec import Link, Scenario, Sparse
+from flavornet.scenario.values import Spread, Value, centres, draw, flattened, is_random
+
+PAIRS = 200_000_000  # of nodes, from which random patterns pick links
+CHUNK = 1 << 20  # pairs that a random pattern considers at once
+
+
+class Block(NamedTuple):
+    """An entry whose names are known. Its cells number the pairs that it could link, sender by sender."""
+
+    entry: int
+    link: Link
+    senders: Integers
+    receivers: Integers
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (
+            self.senders.shape
+            if self.link.pattern == "one_to_one"
+            else self.senders.shape + self.receivers.shape
+        )
+
+    def ends(self, cells: Integers) -> tuple[Integers, Integers]:
+        rows, columns = (cells, cells) if len(self.shape) == 1 else np.divmod(cells, len(self.receivers))
+        return self.senders[rows], self.receivers[columns]
+
+
+def span_ticks(span: Decimal, name: str) -> int:
+    if not (rounded := ticks(span)) and span:
+        raise Invalid(
+            f"a {name} of {span:g} rounds to zero: time is kept in billionths, so use a smaller unit"
+        )
+    return rounded
+
+
+def link_keys(network: Network, links: Integers) -> Words:
+    """From the names at a link's ends and the rank of its delay among the links of that pair."""
+    sender, receiver = network.sender, network.receiver
+    rank = np.zeros(len(sender), dtype=np.uint64)
+    if network.delay.any():
+        order = np.argsort(sender * len(network.names) + receiver, kind="stable")
+        starts = run_starts(sender[order], receiver[order])
+        rank[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+    keys: Words = chance.mix(
+        chance.mix(network.keys[sender[links]], network.keys[receiver[links]]), rank[links]
+    )
+    return keys
+
+
+def linked(network: Network, scenario: Scenario, problems: Problems) -> tuple[Network, Integers]:
+    """The network with its links, and the entry that made each of them."""
+    blocks = list(_blocks(network, scenario, problems))
+    none = np.zeros(0, dtype=np.int64)
+    parts: list[tuple[Any, ...]] = [(none, none, none, np.zeros(0), none)]
+    for block, rank in zip(blocks, _ranks(blocks), strict=True):
+        link, lot = block.link, chance.mix(scenario.seed, rank)
+        cells = _cells(network, block, lot)
+        delay: Any = None
+        weight: Any = np.ones(len(cells))
+        with problems.at("links", block.entry, "delay"):
+            delay = _delays(network, block, cells, lot)
+        if link.weight is not None:
+            with problems.at("links", block.entry, "weight"):
+                weight = centres(link.weight, "weight", block.shape, cells, "link")
+        if delay is not None:
+            parts.append((*block.ends(cells), delay, weight, np.full(len(cells), block.entry)))
+    sender, receiver, delay, weight, entry = (np.concatenate(column) for column in zip(*parts, strict=True))
+    del parts
+    first_nodes = np.array([group.nodes.min() for group in network.groups])
+    order = np.lexsort(
+        (receiver, delay, first_nodes[network.group_of[receiver]] * len(network.names) + sender)
+    )
+    sender, receiver, delay, weight, entry = (
+        column[order] for column in (sender, receiver, delay, weight, entry)
+    )
+
+    learns = np.zeros(len(scenario.links), dtype=bool)
+    for block in blocks:
+        learns[block.entry] = "weight" in learned_by(scenario.train, block.link.learn)
+    instant = delay == 0
+    network = evolve(
+        network,
+        sender=sender,
+        receiver=receiver,
+        delay=delay,
+        depth=graph.depths(len(network.names), sender[instant], receiver[instant]),
+        centre=np.concatenate((network.centre, weight)),
+        learned=np.concatenate((network.learned, learns[entry])),
+        wired_at_random=any(is_random(block.link.delay) or 0 < _share(block.link) < 1 for block in blocks),
+    )
+    _refuse_twins(network, entry, problems)
+    _refuse_instant_loop(network, instant, entry, problems)
+    return network, entry
+
+
+def with_random_weights(network: Network, scenario: Scenario, entry: Integers) -> Network:
+    """A weight that is learned and not given starts within ±1/√(its receiver's incoming links)."""
+    first = len(network.centre) - len(entry)
+    unset = (
+        np.array([link.weight is None for link in scenario.links], dtype=bool)[entry]
+        & network.learned[first:]
+    )
+    spreads: dict[Spread, list[int]] = {}
+    for index, link in enumerate(scenario.links):
+        if isinstance(link.weight, Spread) and is_random(link.weight):
+            spreads.setdefault(link.weight, []).append(index)
+    if not spreads and not unset.any():
+        return network
+    keys = chance.mix(link_keys(network, np.arange(len(entry))), chance.key("weight"))
+    centre, draws = network.centre.copy(), list(network.draws)
+    for spread, entries in spreads.items():
+        links = np.flatnonzero(np.isin(entry, entries))
+        draws.append(draw(spread, first + links, keys[links]))
+    if len(links := np.flatnonzero(unset)):
+        reach = 1 / np.sqrt(np.bincount(network.receiver)[network.receiver[links]])
+        centre[first + links] = -reach
+        draws.append(Draw(first + links, keys[links], 2 * reach, normal=False))
+    return evolve(network, centre=centre, draws=tuple(draws))
+
+
+def _share(link: Link) -> float:
+    return link.pattern.random if isinstance(link.pattern, Sparse) else 1.0
+
+
+def _blocks(network: Network, scenario: Scenario, problems: Problems) -> Iterator[Block]:
+    directory, names = Directory(network), set()
+    pairs, links = 0, 0.0
+    for index, link in enumerate(scenario.links):
+        if link is None:
+            continue
+        sound = not problems.under("links", index)
+        senders = directory.nodes(link.from_ or (), ("links", index, "from"), problems)
+        receivers = directory.nodes(link.to or (), ("links", index, "to"), problems)
+        if link.name is not None and link.name in names:
+            problems.add(("links", index, "name"), f"two entries are named {quoted(link.name)}")
+        names.add(link.name)
+        if senders is None or receivers is None or not sound:
+            continue
+        block = Block(index, link, senders, receivers)
+        pairs, links = pairs + math.prod(block.shape), links + math.prod(block.shape) * _share(link)
+        with problems.at("links", index):
+            if link.pattern == "one_to_one" and len(senders) != len(receivers):
+                sides = f"{counted(len(senders), 'sender')} and {counted(len(receivers), 'receiver')}"
+                raise Invalid(f"one_to_one needs as many nodes on each side, not {sides}")
+            if links > limits.LINKS:
+                raise LimitError(f"{links:,.0f} links pass the limit of {limits.LINKS:,}")
+            if pairs > PAIRS:
+                raise LimitError(f"{pairs:,} pairs to pick links from pass the limit of {PAIRS:,}")
+            yield block
+
+
+def _ranks(blocks: list[Block]) -> list[int]:
+    """Tells apart entries that join the same nodes, in a way that owes nothing to their order in the file."""
+    alike: dict[object, list[int]] = {}
+    for position, block in enumerate(blocks):
+        if is_random(block.link.delay) or _share(block.link) < 1:
+            alike.setdefault((frozenset(block.link.from_), frozenset(block.link.to)), []).append(position)
+    ranks = [0] * len(blocks)
+    for positions in alike.values():
+        positions.sort(key=lambda position: (repr(blocks[position].link.delay), repr(blocks[position].link)))
+        for rank, position in enumerate(positions):
+            ranks[position] = rank
+    return ranks
+
+
+def _lots(network: Network, block: Block, cells: Integers, lot: int, purpose: str) -> Words:
+    sender, receiver = block.ends(cells)
+    pairs = chance.mix(network.keys[sender], network.keys[receiver])
+    lots: Words = chance.mix(chance.mix(lot, chance.key(purpose)), pairs)
+    return lots
+
+
+def _cells(network: Network, block: Block, lot: int) -> Integers:
+    count, share = math.prod(block.shape), _share(block.link)
+    if share == 1:
+        return np.arange(count)
+    chunks = (np.arange(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))
+    return np.concatenate(
+        [cells[chance.uniform(_lots(network, block, cells, lot, "pattern")) < share] for cells in chunks]
+    )
+
+
+def _delays(network: Network, block: Block, cells: Integers, lot: int) -> Integers:
+    value: Value = block.link.delay
+    if isinstance(value, Decimal):
+        return np.full(len(cells), span_ticks(value, "delay"))
+    if isinstance(value, tuple):
+        return np.array(
+            [span_ticks(span, "delay") for span in flattened(value, "delay", block.shape, "link")]
+        )[cells]
+    spans = centres(value, "delay", block.shape, cells, "link")
+    if isinstance(value, Spread) and is_random(value):
+        part = draw(value, cells, _lots(network, block, cells, lot, "delay"))
+        with np.errstate(over="ignore"):
+            spans = np.abs(
+                spans + part.spread * (chance.normal if part.normal else chance.uniform)(part.keys)
+            )
+    span_ticks(Decimal(spans.max(initial=0.0)), "delay")
+    return np.maximum(np.rint(spans * TICKS).astype(np.int64), spans > 0)
+
+
+def _refuse_twins(network: Network, entry: Integers, problems: Problems) -> None:
+    twins = np.ones(len(entry), dtype=bool)
+    twins[run_starts(network.sender, network.receiver, network.delay)] = False
+    entries, firsts = np.unique(entry[twins], return_index=True)
+    for index, link in zip(entries.tolist(), np.flatnonzero(twins)[firsts], strict=True):
+        sender, receiver = (quoted(network.names[end[link]]) for end in (network.sender, network.receiver))
+        problems.add(
+            ("links", index),
+            f"{sender} is already linked to {receiver}; links between one pair must differ in delay",
+        )
+
+
+def _refuse_instant_loop(network: Network, instant: Flags, entry: Integers, problems: Problems) -> None:
+    if network.depth.min() < 0:
+        loop = graph.a_loop(network.depth, network.sender[instant], network.receiver[instant])
+        closing = instant & (network.sender == loop[-1]) & (network.receiver == loop[0])
+        names = [network.names[node] for node in loop]
+        path = " → ".join([*names, names[0]]) if len(names) <= 8 else f"through {listing(names)}"
+        problems.add(
+            ("links", int(entry[closing][0])), f"the loop {path} has no delay; give one of its links one"
+        )

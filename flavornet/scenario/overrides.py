@@ -1,0 +1,84 @@
+"""Changes to a scenario by dotted keys, as `--set` and `--vary` give them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from flavornet.errors import suggestion
+from flavornet.scenario.kinds import is_list
+from flavornet.scenario.loading import AnyScenario, from_document
+from flavornet.scenario.problems import Invalid, Problems, quoted
+from flavornet.scenario.records import written
+from flavornet.scenario.yamltree import NULLS, Place, Tree, Unreadable
+
+
+def override(scenario: AnyScenario, changes: Mapping[str, object]) -> AnyScenario:
+    """A changed copy. A value is a Python value or text as it is typed; null restores the default."""
+    if not changes:
+        return scenario
+    document, changed = written(scenario), dict(scenario.origin.changed)
+    origin = attrs.evolve(scenario.origin, changed=changed)
+    problems = Problems(origin)
+    for key, value in changes.items():
+        try:
+            changed[_assign(document, key.strip().split("."), _typed(value), ())] = key
+        except Invalid as error:
+            changed[(key,)] = key
+            problems.add((key,), str(error))
+    problems.report()
+    return from_document(document, type(scenario), origin)
+
+
+def _typed(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if not text.startswith(("[", "{", '"', "'")):
+        return None if text in NULLS else text
+    try:
+        tree = Tree(text.encode(errors="replace"))
+    except Unreadable as error:
+        raise Invalid(error.cause) from None
+    if tree.repeats:
+        raise Invalid(f"the key {quoted(tree.repeats[0][1])} is written twice; keep one")
+    return tree.root
+
+
+def _assign(holder: Any, steps: list[str], value: object, place: Place) -> Place:
+    """Set a value, copying only what lies on the way to it. Gives the outermost place that is new."""
+    step, rest = _step(holder, steps, place)
+    place = (*place, step)
+    if not rest:
+        holder[step] = value
+        return place
+    inner = holder.get(step) if isinstance(holder, dict) else holder[step]
+    if inner is None or isinstance(inner, Mapping):
+        holder[step] = dict(inner or {})
+    elif attrs.has(type(inner)):
+        holder[step] = written(inner)
+    elif is_list(inner):
+        holder[step] = list(inner)
+    else:
+        raise Invalid(f"{step} is a single value, with no part {quoted(rest[0])}; set it as a whole")
+    deepest = _assign(holder[step], rest, value, place)
+    return place if inner is None else deepest
+
+
+def _step(holder: Any, steps: list[str], place: Place) -> tuple[str | int, list[str]]:
+    """The key or index that the first steps stand for, and the steps left. A name may hold dots."""
+    known: dict[str, str | int]
+    if isinstance(holder, dict):
+        known = {name: name for name in holder}
+    else:
+        names = (
+            item.get("name") if isinstance(item, Mapping) else getattr(item, "name", None) for item in holder
+        )
+        known = {name: index for index, name in enumerate(names) if isinstance(name, str)}
+        known |= {str(index): index for index in range(len(holder)) if str(index) not in known}
+    for taken in range(len(steps), 0, -1):
+        if (name := ".".join(steps[:taken])) in known:
+            return known[name], steps[taken:]
+    if isinstance(holder, dict) and place != ("nodes",):
+        return steps[0], steps[1:]  # a key at its default; if it is no key at all, parsing will say so
+    raise Invalid(f"{place[-1]} has no entry {quoted(steps[0])}; {suggestion(steps[0], list(known))}")
