@@ -11,3 +11,6 @@ TARGET_VALUES = 200_000_000  # answers times outputs, over a set of examples
 FIRINGS = 10_000_000  # in one example; the default of `max_firings`
 TIME_SPAN = 9_000_000_000
 SWEEP_RUNS = 100_000_000
+DISK_RESERVE = 200_000_000  # bytes that a log leaves free
+JACOBIAN_VALUES = 100_000_000  # levenberg-marquardt: learned parameters times targets, or squared
+TAPE_ROWS = 100_000_000  # firings of groups that the compiled engine schedules, over a set of examples

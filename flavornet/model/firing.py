@@ -78,5 +78,6 @@ def cut_off(value: float, net: float, threshold: float) -> float:
 
 
 @formula
-def not_finite(value: float) -> bool:
-    return value - value != 0.0
+def faulty(net: float, output: float) -> bool:
+    """Whether either has stopped being finite."""
+    return (net - net) + (output - output) != 0.0

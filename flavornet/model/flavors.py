@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from flavornet.errors import FlavornetError
-from flavornet.model import primitives
-from flavornet.model.primitives import cos, exp, formula, sin, where
+from flavornet.model.primitives import cos, exp, formula, sin, tanh, where
 
 Curve = Callable[[float], float]
 
@@ -45,11 +44,6 @@ def logistic(x: float) -> float:
 def logistic_slope(x: float) -> float:
     y = logistic(x)
     return y * (1.0 - y)
-
-
-@formula
-def tanh(x: float) -> float:
-    return primitives.tanh(x)
 
 
 @formula

@@ -11,8 +11,8 @@ from flavornet.model.primitives import Buffer
 from flavornet.model.rules import REMEMBERED, Settings
 from flavornet.model.state import COUNTERS, DONE, POSITION, STATUS, TrainingState
 
-# The cursor: the next run to seat, whether this pass has begun, rows in `history`, the pass to stop after.
-NEXT_RUN, BEGUN, SUMMARIES, STOP_AFTER = range(4)
+# The cursor: the next run to seat, whether this pass has begun, rows in `history`.
+NEXT_RUN, BEGUN, SUMMARIES = range(3)
 SUMMARY = 4  # a row of history: phase, pass, loss, largest error
 
 
@@ -83,7 +83,7 @@ def prepare(
         in_place=in_place,
         state=seated,
         seats=np.full(lanes, -1),
-        cursor=np.array([0, 0, 0, np.iinfo(np.int64).max]),
+        cursor=np.zeros(3, dtype=np.int64),
         order=np.arange(len(examples)),
         count=len(examples),
         reading_offsets=examples.reading_offsets,

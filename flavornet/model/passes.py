@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from flavornet.model import chance
-from flavornet.model.job import BEGUN, NEXT_RUN, STOP_AFTER, SUMMARIES, SUMMARY, Job
+from flavornet.model.job import BEGUN, NEXT_RUN, SUMMARIES, SUMMARY, Job
 from flavornet.model.losses import larger, softmax, squared
 from flavornet.model.primitives import Buffer, anywhere, formula, load, store, where, width
 from flavornet.model.rules import ADAM_FIRST, ADAM_SECOND, Pace
@@ -181,7 +181,7 @@ def _begin_pass(job: Job, n: int, position: int) -> bool:
         busy = busy or job.seats[lane] >= 0
         if position == 0:
             state[WORST * n + lane] = state[LOSS * n + lane] = 0.0
-    if not busy or (state[PHASE * n] == TRAIN and state[PASSES * n] >= job.cursor[STOP_AFTER]):
+    if not busy:
         return False
     if job.shuffle:  # only ever with one lane
         for example in range(job.count):

@@ -45,11 +45,6 @@ def store(buffer: Buffer, index: int, value: float) -> None:
     buffer[index] = value
 
 
-def add_in_order(total: float, terms: float) -> float:
-    """Add to a total: lane by lane if it is as wide as the terms, otherwise one term after another."""
-    return total + terms
-
-
 def unsigned(value: Any) -> Any:
     """A whole number as the 64-bit word that hashing works on."""
     return value

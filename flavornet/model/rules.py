@@ -73,6 +73,12 @@ def scaled(half_life: float, change: float) -> float:
     return where((half_life > 0.0) & (half_life < math.inf), half_life * exp(change), half_life)
 
 
+@formula
+def spoiled(old: float, new: float) -> bool:
+    """Whether an update made a parameter stop being finite."""
+    return (new - new != 0.0) & (new != old)
+
+
 RULES: dict[str, Rule] = {
     "paper": paper,
     "sgd": sgd,

@@ -1,0 +1,131 @@
+"""The records of a dribble. docs/dribble.md describes each field.
+
+Messages, firings and updates share one run of ids, and a `cause` is always an earlier id.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+FORMAT = 1
+KINDS = ("stimulus", "activation", "target", "error", "announce")
+ENVIRONMENT = "environment"
+EVERYONE = "*"
+
+KEYWORDS = {"sender": "from", "receiver": "to", "pass_": "pass"}
+
+
+class Record(Struct, tag_field="event", omit_defaults=True, gc=False, rename=KEYWORDS):
+    pass
+
+
+class Moment(Record, gc=False):
+    """A record from inside an example. Outside training, `pass_` is the number of passes made."""
+
+    phase: str
+    pass_: int
+    example: int
+    t: float
+
+
+class Message(Moment, tag="message", gc=False):
+    id: int
+    kind: str
+    sender: str
+    receiver: str
+    value: float
+    cause: int | None  # None for a stimulus or a target
+    about: int | None = None  # of an error: the receiver's firing that it concerns, or None for its home
+    elapsed: float = 0.0  # of an error: how long that firing had decayed when it was used
+    half_life: float | None = None  # of an announcement, whose value is the sender's home
+
+
+class Heard(Struct, gc=False, rename=KEYWORDS):
+    sender: str
+    message: int
+    weight: float
+    kept: float
+    added: float  # weight · (the message's value − the sender's home) · kept
+
+
+class Fire(Moment, tag="fire", gc=False):
+    id: int
+    node: str
+    cause: int  # the first message to wake the node: its stimulus, if it had one
+    net: float  # baseline + stimulus + all that was added + noise
+    resting: float
+    output: float
+    baseline: float
+    stimulus: float
+    heard: list[Heard]
+    activation: float  # f(net)
+    connection_bias: float
+    home: float
+    offset: float
+    half_life: float
+    previous: int | None = None  # the firing that `resting` builds on
+    kept: float = 0.0  # the share of that one's distance from home that was left
+    noise: float = 0.0
+
+
+class Update(Moment, tag="update", gc=False):
+    id: int
+    parameter: str
+    old: float
+    new: float
+    gradient: float  # −∂E/∂parameter, the mean of the batch; for a half-life, by its logarithm
+    cause: int | None  # the last error that the parameter's owner handled, if any came since the last update
+    node: str | None = None
+    sender: str | None = None
+    receiver: str | None = None
+    delay: float | None = None
+
+
+class Reading(Struct, gc=False):
+    """The outputs as they were compared with an event's target."""
+
+    t: float
+    answers: list[float]
+    targets: list[float | None]
+    firings: list[int | None]
+
+
+class ExampleEnd(Moment, tag="example.end", gc=False):
+    title: str
+    answers: list[float]
+    targets: list[float | None]
+    errors: list[float | None]  # target − answer
+    firings: list[int | None]  # each output's last, which is its answer
+    loss: float
+    max_error: float
+    readings: list[Reading] | None = None
+
+
+class PassEnd(Record, tag="pass.end", gc=False):
+    phase: str
+    pass_: int
+    loss: float  # summed over the examples
+    max_error: float
+
+
+class RunStart(Record, tag="run.start"):
+    format: int
+    version: str
+    started: str
+    name: str
+    seed: int
+    engine: str
+    messages: str | list[int | str]  # "all", "none", or the passes whose messages were asked for
+    scenario: dict[str, Any]
+    files: dict[str, str]
+    network: dict[str, Any]  # as the run began
+    resumed: dict[str, str] | None = None  # the path and hash of the model that the run went on from
+
+
+class RunEnd(Record, tag="run.end"):
+    status: str
+    passes: int
+    max_error: float
+    counts: dict[str, int]  # the records before this one, by event
+    seconds: float
+    fault: str | None = None

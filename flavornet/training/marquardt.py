@@ -1,0 +1,81 @@
+"""Levenberg–Marquardt: whole-set steps, solved here from the derivatives that an engine gives."""
+
+import numpy as np
+
+from flavornet import limits
+from flavornet.engines import Engine
+from flavornet.errors import LimitError
+from flavornet.model.arrays import Floats
+from flavornet.model.network import HALF_LIFE, Network
+from flavornet.model.rules import logarithmic_gradient, scaled
+from flavornet.model.state import CHECK, CLEAN, DIVERGED, FAULT, LOSS, PASSES, PHASE, STATUS, TRAIN, WORST, TrainingState
+from flavornet.training.driving import Trainer
+
+EASE, STIFFEN = 0.1, 4.0  # what the damping is multiplied by after a good step and after a bad one
+LEAST_DAMPING, MOST_DAMPING = 1e-12, 1e12
+
+
+class Marquardt(Trainer):
+    """Between steps the parameters are the best so far. `state.extra` holds the local model of the loss there."""
+
+    def __init__(self, engine: Engine, state: TrainingState, network: Network, rate: float) -> None:
+        super().__init__(engine, state)
+        self.learned = np.flatnonzero(network.learned)
+        self.half_lives = np.flatnonzero(self.learned // len(network.names) == HALF_LIFE)
+        self.targets = np.asarray(engine.job.targets)
+        self.first_damping = rate
+        columns = len(self.learned)
+        if columns * max(columns, len(self.targets)) > limits.JACOBIAN_VALUES:
+            raise LimitError(
+                f"levenberg-marquardt on {columns:,} parameters and {len(self.targets):,} targets passes the "
+                f"limit of {limits.JACOBIAN_VALUES:,} derivatives; use the rule adam"
+            )
+
+    def step(self, budget: int) -> Floats:
+        row, extra, job = self.row, self.state.extra, self.engine.job
+        if row[PHASE] != TRAIN:
+            return super().step(min(budget, self.examples_until(self.passes + 1)))
+        best = self.state.parameters[0, self.learned]
+        if tried := "curvature" in extra:
+            self.engine.assign(self.learned, self._trial(best), extra["gradient"])
+        jacobian = np.zeros((len(self.targets), len(self.learned)))
+        try:
+            self.engine.differentiate(jacobian, self.learned)
+        except KeyboardInterrupt:
+            self.state.parameters[0, self.learned] = best
+            raise
+        row[PASSES] += 1
+        sound = row[FAULT] < 0 and np.isfinite(jacobian).all()
+        row[CLEAN] = sound and row[WORST] < job.tolerance
+        if sound and (not tried or row[CLEAN] or row[LOSS] < extra["loss"][0]):
+            self._accept(jacobian)
+        elif tried:
+            row[FAULT] = -1
+            extra["damping"] = np.minimum(extra["damping"] * STIFFEN, MOST_DAMPING)
+            self.engine.assign(self.learned, best, extra["gradient"])
+        else:
+            row[STATUS], row[FAULT], row[LOSS], row[WORST] = DIVERGED, max(row[FAULT], 0), np.nan, np.nan
+        if row[CLEAN] or row[PASSES] >= job.max_passes:
+            row[PHASE] = CHECK
+        return np.array([[TRAIN, row[PASSES], row[LOSS], row[WORST]]])
+
+    def _accept(self, jacobian: Floats) -> None:
+        extra = self.state.extra
+        for column in self.half_lives:
+            jacobian[:, column] *= logarithmic_gradient(1.0, self.state.parameters[0, self.learned[column]])
+        errors = np.where(np.isnan(self.targets), 0.0, self.targets - np.asarray(self.engine.job.answers))
+        damping = extra["damping"] * EASE if "damping" in extra else np.array([self.first_damping])
+        extra["damping"] = np.maximum(damping, LEAST_DAMPING)
+        extra["loss"] = np.array([self.row[LOSS]])
+        extra["curvature"], extra["gradient"] = jacobian.T @ jacobian, jacobian.T @ errors
+
+    def _trial(self, best: Floats) -> Floats:
+        extra = self.state.extra
+        curvature = extra["curvature"]
+        # Damping below the curvature's rounding would leave a singular matrix singular.
+        damping = max(extra["damping"][0], 1e-14 * curvature.max(initial=0.0))
+        change = np.linalg.solve(curvature + damping * np.eye(len(best)), extra["gradient"])
+        trial: Floats = best + change
+        for column in self.half_lives:
+            trial[column] = scaled(best[column], change[column])
+        return trial

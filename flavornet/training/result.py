@@ -1,0 +1,101 @@
+"""What a run leaves."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from flavornet.model.arrays import Floats
+from flavornet.model.description import describe_links, describe_nodes
+from flavornet.model.job import SUMMARY
+from flavornet.model.setup import Setup
+from flavornet.model.state import PHASES, TRAIN
+from flavornet.training.model import Model
+from flavornet.training.scores import Scores
+
+KEPT_PASSES = 10_000
+
+
+class History:
+    """The learning curve, thinned evenly as it grows so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self._parts: list[Floats] = [np.empty((0, SUMMARY))]
+        self._rows, self._stride = 0, 1
+
+    def add(self, summaries: Floats) -> None:
+        self._parts.append(summaries if self._stride == 1 else self._thinned(summaries))
+        self._rows += len(summaries)
+        if self._rows > KEPT_PASSES:
+            rows = np.concatenate(self._parts)
+            while len(rows) > KEPT_PASSES:
+                self._stride *= 2
+                rows = self._thinned(rows)
+            self._parts, self._rows = [rows], 0
+
+    def _thinned(self, rows: Floats) -> Floats:
+        thinned: Floats = rows[(rows[:, 1].astype(np.int64) - 1) & (self._stride - 1) == 0]
+        return thinned
+
+    def curve(self, phase: str = PHASES[TRAIN]) -> Floats:
+        """Rows of pass, loss and largest error."""
+        rows = np.concatenate(self._parts)
+        curve: Floats = rows[rows[:, 0] == PHASES.index(phase), 1:]
+        return curve
+
+
+@frozen(eq=False, repr=False)
+class Result:
+    status: str
+    passes: int
+    max_error: float
+    scores: Scores | None  # of the training examples under the final parameters; None if interrupted
+    test: Scores | None
+    model: Model
+    setup: Setup
+    history: History
+    log: Path | None
+    seconds: float
+    fault: str | None = None  # what stopped being finite, and when
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.status} after {self.passes:,} passes, largest error {self.max_error:.3g}>"
+
+    @property
+    def answers(self) -> Floats:
+        return self.scores.answers if self.scores else np.empty((0, len(self.model.network.outputs)))
+
+    @property
+    def nodes(self) -> dict[str, dict[str, Any]]:
+        return describe_nodes(self.model.network, self.model.parameters)
+
+    @property
+    def links(self) -> list[dict[str, Any]] | None:
+        return describe_links(self.model.network, self.model.parameters)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `run --json` prints."""
+        data: dict[str, Any] = {"status": self.status, "passes": self.passes, "max_error": self.max_error}
+        data["log"] = str(self.log) if self.log else None
+        data["outputs"], data["answers"] = list(self.model.network.labels), self.answers.tolist()
+        if self.scores and self.scores.accuracy is not None:
+            data["accuracy"] = self.scores.accuracy
+        if self.test:
+            data["test"] = {"answers": self.test.answers.tolist()} | self.test.figures
+            if (baseline := self.test.baseline(self.setup.examples)) is not None:
+                data["test"]["baseline"] = baseline
+        if self.fault:
+            data["fault"] = self.fault
+        data["nodes"] = self.nodes
+        if (links := self.links) is not None:
+            data["links"] = links
+        return data
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the log is closed and the model saved. `result` holds the run so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

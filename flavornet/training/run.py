@@ -1,0 +1,205 @@
+"""One run from start to end: train, check, test, log and save."""
+
+import hashlib
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from attrs import frozen
+
+from flavornet.dribble.records import FORMAT, RunEnd, RunStart
+from flavornet.dribble.writing import Dribble, Listener, LogError, LogFile
+from flavornet.engines.messages.mixins import Daemon
+from flavornet.model.arrays import Floats
+from flavornet.model.description import describe
+from flavornet.model.examples import Examples
+from flavornet.model.setup import Setup
+from flavornet.model.state import CHECK, DIVERGED, FAULT, PASSES, PHASE, POSITION, STATUS, TEST, TRAIN, TrainingState
+from flavornet.scenario import Scenario
+from flavornet.training import estimate, interrupts, saving
+from flavornet.training.driving import Machinery, budgets, scorer
+from flavornet.training.model import Model
+from flavornet.training.result import History, Interrupted, Result
+from flavornet.training.scores import Scores
+from flavornet.training.tracing import PassLog, chosen_passes
+from flavornet.training.trainers import trainer
+from flavornet.version import __version__
+
+HUGE_LOG = 1e9
+SAVE_SECONDS = 20.0
+
+Progress = Callable[[float, int, float], None]  # passes made, passes allowed, the last one's largest error
+
+
+@frozen
+class Options:
+    """How a run is carried out and recorded. None of these changes what it computes."""
+
+    engine: str | None = None  # the scenario's own, unless given
+    log: bool | str | os.PathLike[str] = False  # True for a new file under logs/
+    log_passes: str | Iterable[int | str] | None = None  # log the messages of these passes only
+    save: str | os.PathLike[str] | None = None
+    daemons: Sequence[Daemon] = ()
+    listener: Listener | None = None  # is handed each batch of records as it is logged
+    progress: Progress | None = None
+    warn: Callable[[str], None] = warnings.warn
+
+
+class Run:
+    def __init__(self, scenario: Scenario, setup: Setup, options: Options, resume: Model | None = None) -> None:
+        self.setup, self.options, self.resume = setup, options, resume
+        self.engine = Machinery(options.engine or scenario.engine, None, options.daemons).name
+        self.chosen = [] if options.log_passes is None else chosen_passes(options.log_passes)
+        self.complete = self.engine == "simpy" and not self.chosen  # whether the engine logs as it goes
+        fresh = TrainingState.start(setup.network, [setup.seed], setup.settings.max_passes)
+        self.state = resume.state_for(setup) if resume else fresh
+        self.model = Model(scenario, setup.network, setup.settings, setup.fitted, self.state, len(setup.examples))
+        self.history = History()
+        self.dribble: Dribble | None = None
+        self.pass_log: PassLog | None = None
+        self.scores: Scores | None = None
+        self.test: Scores | None = None
+        self.fault: str | None = None
+
+    def __call__(self) -> Result:
+        began, stop = time.perf_counter(), None
+        if self.options.save:
+            saving.check_writable(Path(self.options.save))
+        try:
+            try:
+                self._open_log()
+                self._train()
+                self._test()
+            except (KeyboardInterrupt, LogError, BrokenPipeError) as error:
+                stop = error
+            with interrupts.held():
+                result = self._result(stop is not None, time.perf_counter() - began)
+                try:
+                    if self.options.save and not self.fault and not (stop and self.dribble is None and self.options.log):
+                        self.model.save(self.options.save)
+                finally:
+                    if not isinstance(stop, LogError):
+                        self._end_log(result)
+        finally:
+            if self.dribble:
+                with suppress(LogError, BrokenPipeError):  # whatever is wrong has been raised already
+                    self.dribble.close()
+        if stop:
+            raise Interrupted(result) if isinstance(stop, KeyboardInterrupt) else stop
+        return result
+
+    @property
+    def _machinery(self) -> Machinery:
+        return Machinery(self.engine, self.dribble if self.complete else None, self.options.daemons)
+
+    def _open_log(self) -> None:
+        options, setup, name = self.options, self.setup, self.model.scenario.name
+        log = options.log or (bool(self.chosen) and not options.listener)
+        if not (log or options.listener):
+            return
+        size = self._log_size(str(log).endswith(".zst")) if log else 0.0
+        with interrupts.held():
+            file = None if not log else LogFile.fresh(name) if log is True else LogFile.create(log)
+            self.dribble = Dribble(file, options.listener)
+            self.pass_log = PassLog(self.dribble, setup, self.engine, self.state, self.chosen)
+            resumed = None
+            if self.resume:
+                digest = hashlib.sha256(self.resume.state.rows.tobytes()).hexdigest()
+                resumed = {"path": str(self.resume.path.resolve()) if self.resume.path else "", "state": digest}
+            self.dribble.records.append(
+                RunStart(
+                    FORMAT, __version__, datetime.now(UTC).isoformat(timespec="seconds"), name, setup.seed,
+                    self.engine, "all" if self.complete else self.chosen or "none", dict(setup.document),
+                    dict(setup.files), describe(setup.network, self.model.parameters), resumed,
+                )
+            )  # fmt: skip
+            self.dribble.flush()
+        if size > HUGE_LOG:
+            free = file.free() if file else None
+            options.warn(
+                f"this run's log {'may reach' if setup.settings.tolerance else 'will be about'} "
+                f"{estimate.in_words(size)}"
+                + (f", and the run will stop at the {estimate.in_words(free)} that are free" if free and free < size else "")
+                + ". To avoid that, use --log-passes first,last, --no-log, --engine compiled or a --log path ending in .zst"
+            )
+
+    def _log_size(self, compressed: bool) -> float:
+        passes = max(self.setup.settings.max_passes - int(self.state.rows[0, PASSES]), 0)
+        traced = passes if self.complete else min(len(self.chosen), passes)
+        return estimate.log_bytes(self.setup, passes, traced, self.complete or "last" in self.chosen, compressed)
+
+    def _summarise(self, summaries: Floats) -> None:
+        if len(summaries):
+            self.history.add(summaries)
+        if self.pass_log and self.dribble:
+            self.pass_log.add(summaries)
+            self.dribble.flush()
+
+    def _train(self) -> None:
+        setup, options, row = self.setup, self.options, self.state.rows[0]
+        run = trainer(setup, self.state, self._machinery)
+        steps, worst, next_save = budgets(), np.nan, time.monotonic() + SAVE_SECONDS
+        while run.running:
+            with interrupts.held():
+                summaries = run.step(next(steps))
+                self._summarise(summaries)
+                if options.save and run.running and time.monotonic() > next_save:
+                    self.model.save(options.save)
+                    next_save = time.monotonic() + SAVE_SECONDS
+            if options.progress:
+                worst = summaries[-1, 3] if len(summaries) else worst
+                part = row[POSITION] / len(setup.examples) if row[PHASE] == TRAIN else 0.0
+                options.progress(run.passes + part, setup.settings.max_passes, worst)
+        self.scores = Scores(setup.examples, run.readings, setup.network.labels)
+        if row[STATUS] == DIVERGED:
+            self._note_fault(self.state, f"in pass {run.passes:,}" if row[PHASE] == TRAIN else "in the check")
+        if self.pass_log:
+            self.pass_log.end_training()
+            if not self.fault:
+                self.pass_log.release_all(but_last=True)
+                self._trace(setup.examples, self.state.scoring(CHECK))
+            self.pass_log.release_all()
+
+    def _trace(self, examples: Examples, scoring: TrainingState) -> None:
+        """The final check and the test belong to the last pass."""
+        if "last" in self.chosen or (self.chosen and not self.setup.settings.max_passes):
+            scorer(Machinery("simpy", self.dribble), self.setup.network, examples, self.setup.settings, scoring).finish()
+
+    def _test(self) -> None:
+        setup = self.setup
+        if setup.test is None or self.fault:
+            return
+        scoring = self.state.scoring(TEST)
+        scoring.parameters[:] = setup.conditions.apply(setup.network, scoring.parameters, scoring.seeds)
+        self._trace(setup.test, scoring.copy())
+        run = scorer(self._machinery, setup.network, setup.test, setup.settings, scoring)
+        self._summarise(run.finish())
+        self.test = Scores(setup.test, run.readings, setup.network.labels)
+        if scoring.rows[0, STATUS] == DIVERGED:
+            self._note_fault(scoring, "in the test")
+
+    def _note_fault(self, state: TrainingState, when: str) -> None:
+        network = self.setup.network
+        self.fault = f'a value of the node "{network.names[network.owner(int(state.rows[0, FAULT]))]}" stopped being finite {when}'
+
+    def _result(self, stopped: bool, seconds: float) -> Result:
+        status = "interrupted" if stopped else "diverged" if self.fault else self.state.statuses[0]
+        curve = self.history.curve()
+        worst = self.scores.max_error if self.scores else float(curve[-1, 2]) if len(curve) else np.nan
+        log = self.dribble.file.path if self.dribble and self.dribble.file else None
+        return Result(
+            status, int(self.state.passes[0]), worst, self.scores, self.test, self.model, self.setup,
+            self.history, log, seconds, self.fault,
+        )  # fmt: skip
+
+    def _end_log(self, result: Result) -> None:
+        if self.dribble and self.pass_log:
+            self.pass_log.release_all()
+            counts, seconds = self.dribble.counts, round(result.seconds, 3)
+            self.dribble.records.append(RunEnd(result.status, result.passes, result.max_error, counts, seconds, result.fault))
+            self.dribble.flush()

@@ -1,0 +1,91 @@
+"""How well answers meet their targets. The functions take readings as [..., reading, output]."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+from attrs import frozen
+
+from flavornet.model.arrays import Floats, Integers
+from flavornet.model.examples import Examples
+
+
+def choices(readings: Floats, targets: Floats) -> Integers:
+    """The highest output of each reading, among those that take part in its target; −1 if that is NaN."""
+    apart = np.isnan(targets)
+    apart &= ~apart.all(axis=-1, keepdims=True)
+    candidates = np.where(apart, -np.inf, readings)
+    return np.where(np.isnan(candidates).any(axis=-1), -1, candidates.argmax(axis=-1))
+
+
+def wanted(targets: Floats) -> Integers:
+    return choices(np.nan_to_num(targets), targets)
+
+
+def worst_errors(readings: Floats, targets: Floats) -> Floats:
+    """The largest error of each reading."""
+    errors: Floats = np.where(np.isnan(targets), 0.0, np.abs(targets - readings)).max(axis=-1)
+    return errors
+
+
+def figures(readings: Floats, examples: Examples) -> dict[str, Floats]:
+    """`max_error`, and where they apply `accuracy` and the share of `legal` choices."""
+    found = {"max_error": worst_errors(readings, examples.targets).max(axis=-1)}
+    if examples.named.any():
+        targets = examples.targets[examples.named]
+        found["accuracy"] = (choices(readings[..., examples.named, :], targets) == wanted(targets)).mean(axis=-1)
+    if examples.legal is not None and len(rows := np.flatnonzero(examples.legal.any(axis=-1))):
+        chosen = choices(readings[..., rows, :], examples.targets[rows])
+        found["legal"] = (examples.legal[rows, chosen] & (chosen >= 0)).mean(axis=-1)
+    return found
+
+
+@frozen(eq=False, slots=False, repr=False)
+class Scores:
+    """A set of examples with what the network answered."""
+
+    examples: Examples
+    readings: Floats
+    outputs: tuple[str, ...]  # their labels
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name} {value:.4g}" for name, value in self.figures.items())
+        return f"<Scores of {len(self.examples):,} examples: {shown}>"
+
+    @cached_property
+    def answers(self) -> Floats:
+        """[example, output]"""
+        return self.readings[self.examples.answer_rows]
+
+    @cached_property
+    def labels(self) -> list[str | None]:
+        """Each answer's highest output."""
+        chosen = choices(self.answers, self.examples.targets[self.examples.answer_rows])
+        return [self.outputs[choice] if choice >= 0 else None for choice in chosen.tolist()]
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        return {name: float(value) for name, value in figures(self.readings, self.examples).items()}
+
+    @property
+    def max_error(self) -> float:
+        return self.figures["max_error"]
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of named targets that were the highest output."""
+        return self.figures.get("accuracy")
+
+    def confusions(self) -> Counter[tuple[str, str]]:
+        """How often each label was wanted and another given."""
+        targets = self.examples.targets[self.examples.named]
+        pairs = zip(wanted(targets), choices(self.readings[self.examples.named], targets), strict=True)
+        return Counter((self.outputs[right], self.outputs[given]) for right, given in pairs if 0 <= given != right)
+
+    def baseline(self, training: Examples) -> float | None:
+        """The accuracy of always giving the commonest training label, among those that take part."""
+        if self.accuracy is None:
+            return None
+        counts = np.bincount(wanted(training.targets[training.named]), minlength=len(self.outputs))
+        targets = self.examples.targets[self.examples.named]
+        return float((choices(counts.astype(float), targets) == wanted(targets)).mean())

@@ -1,0 +1,61 @@
+"""The trainer that a setup calls for, and early stopping around it."""
+
+import numpy as np
+
+from flavornet.model.arrays import Floats
+from flavornet.model.setup import Setup
+from flavornet.model.state import CHECK, CLEAN, DONE, PHASE, STATUS, TRAIN, VALIDATION, TrainingState
+from flavornet.training.driving import Machinery, Trainer, scorer
+from flavornet.training.marquardt import Marquardt
+
+
+class EarlyStopping(Trainer):
+    """Scores the validation examples after each pass, and ends with the parameters that did best on them."""
+
+    def __init__(self, inner: Trainer, setup: Setup, machinery: Machinery) -> None:
+        super().__init__(inner.engine, inner.state)
+        self.inner, self.setup, self.machinery = inner, setup, machinery
+        self.learned = np.flatnonzero(setup.network.learned)
+        # The pass last validated, the best pass, and its loss.
+        self.standing = self.state.extra.setdefault("standing", np.array([0.0, 0.0, np.inf]))
+
+    def step(self, budget: int) -> Floats:
+        if self.standing[0] < self.passes:
+            return self._validate()
+        checking = self.row[PHASE] == CHECK
+        summaries = self.inner.step(min(budget, self.examples_until(self.passes + 1)))
+        if checking and self.row[PHASE] == TRAIN and self._out_of_patience:
+            self.row[STATUS], self.row[PHASE] = DONE, CHECK
+        return summaries
+
+    @property
+    def _out_of_patience(self) -> bool:
+        return bool(self.passes - self.standing[1] >= self.setup.patience)
+
+    def _validate(self) -> Floats:
+        setup, extra = self.setup, self.state.extra
+        assert setup.validation is not None
+        scoring = self.state.scoring(VALIDATION)
+        summary = scorer(self.machinery, setup.network, setup.validation, setup.settings, scoring).finish()
+        self.standing[0] = self.passes
+        if (loss := summary[0, 2]) < self.standing[2]:
+            self.standing[1:] = self.passes, loss
+            extra["best"] = self.state.parameters[0, self.learned]
+        if "best" in extra and (self._out_of_patience or self.passes >= setup.settings.max_passes):
+            self.engine.assign(self.learned, extra["best"], np.zeros(len(self.learned)))
+            self.row[PHASE], self.row[CLEAN] = CHECK, 0
+        return summary
+
+
+def engine_trains_alone(setup: Setup) -> bool:
+    """Whether the engine's own pass loop is all of training, so that many runs can go side by side."""
+    return setup.settings.rule != "levenberg-marquardt" and setup.validation is None
+
+
+def trainer(setup: Setup, state: TrainingState, machinery: Machinery) -> Trainer:
+    engine = machinery.engine(setup.network, setup.examples, setup.settings, state)
+    if setup.settings.rule == "levenberg-marquardt":
+        plain: Trainer = Marquardt(engine, state, setup.network, setup.settings.rate)
+    else:
+        plain = Trainer(engine, state)
+    return plain if setup.validation is None else EarlyStopping(plain, setup, machinery)
