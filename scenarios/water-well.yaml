@@ -27,12 +27,14 @@ train: {learn: [connection_bias, weight], rate: 0.3, tolerance: 0.05}
 # These are scored and never learned from. The longer the pause, the less is left of the first word,
 # and the closer the two answers come to each other.
 test:
-  - {name: water (pause 1.5) well, text: water well, gap: 1.5, target: noun}
-  - {name: eat (pause 1.5) well, text: eat well, gap: 1.5, target: adverb}
-  - {name: water (pause 3) well, text: water well, gap: 3, target: noun}
-  - {name: eat (pause 3) well, text: eat well, gap: 3, target: adverb}
-  - {name: water (pause 6) well, text: water well, gap: 6, target: noun}
-  - {name: eat (pause 6) well, text: eat well, gap: 6, target: adverb}
-  # By now the first word is gone, so there is no right answer to ask for.
-  - {name: water (pause 30) well, text: water well, gap: 30}
-  - {name: eat (pause 30) well, text: eat well, gap: 30}
+  gap: 1.5  # for the examples that set none; try  --set test.gap=10
+  examples:
+    - {text: water well, target: noun}
+    - {text: eat well, target: adverb}
+    - {name: water (pause 3) well, text: water well, gap: 3, target: noun}
+    - {name: eat (pause 3) well, text: eat well, gap: 3, target: adverb}
+    - {name: water (pause 6) well, text: water well, gap: 6, target: noun}
+    - {name: eat (pause 6) well, text: eat well, gap: 6, target: adverb}
+    # By now the first word is gone, so there is no right answer to ask for.
+    - {name: water (pause 30) well, text: water well, gap: 30}
+    - {name: eat (pause 30) well, text: eat well, gap: 30}

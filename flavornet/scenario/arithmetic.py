@@ -18,6 +18,9 @@ LITERAL = re.compile(
 )
 SYMBOLS = re.compile(r"(?:[0-9.eE_+\-*/() ]|pi|inf)+")
 LEADING_ZERO = re.compile(r"(?<![0-9.eE_])(?<![eE][-+])0[0-9]")
+NO_SIGN = re.compile(r"[0-9.)] *(?:pi|inf)")
+COMMA = "a number has no comma: write decimals with a point, and a list in [ ]"
+YAML_INFINITY = re.compile(r"(?<![0-9])\.inf")
 CONSTANTS = {"pi": repr(math.pi), "inf": "inf"}
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -35,9 +38,10 @@ def evaluate(text: str, real: type[Real]) -> Real:
         return real(text)
     if len(text) > limits.ARITHMETIC_CHARACTERS:
         raise Invalid(f"passes the limit of {limits.ARITHMETIC_CHARACTERS} characters for a number")
-    typed = text.strip().lower().replace("−", "-").replace("π", "pi").replace(".inf", "inf")
+    typed = text.strip().lower().replace("−", "-").replace("π", "pi")
+    typed = YAML_INFINITY.sub("inf", typed)
     try:
-        if LEADING_ZERO.search(typed) or not SYMBOLS.fullmatch(typed):
+        if LEADING_ZERO.search(typed) or NO_SIGN.search(typed) or not SYMBOLS.fullmatch(typed):
             raise SyntaxError
         value = _value(ast.parse(typed, mode="eval").body, typed, real)
     except (SyntaxError, KeyError):
@@ -66,9 +70,9 @@ def _hint(text: str) -> str:
     if "^" in text:
         return "; write a power with **"
     if re.fullmatch(r"[-+]?[0-9.]+,[0-9]+", text):
-        return "; write decimals with a point, and a list in [ ]"
+        return f"; {COMMA}"
     if LEADING_ZERO.search(text):
         return "; leave out the leading zero, or write separate values with commas between them"
-    if re.search(r"[0-9] *pi", text):
+    if NO_SIGN.search(text):
         return "; write a product with *, as in 3*pi/4"
     return ""

@@ -3,6 +3,7 @@
 import string
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -39,6 +40,7 @@ class Collector:
         ] = []  # example, time, target
         self.legal: dict[int, list[int]] = {}
         self.until: list[int] = []
+        self.ticks = lru_cache(maxsize=4096)(ticks)  # generated sequences share their times
 
     def collect(self, examples: Sequence[Example], gap: Decimal, place: Place) -> Examples | None:
         """None if the scenario has a mistake, here or elsewhere."""
@@ -131,7 +133,7 @@ class Collector:
         times = [event.at for _, event in usable] or [Decimal(0)]
         start = min(times)
         for index, event in usable:
-            time = ticks(event.at - start)
+            time = self.ticks(event.at - start)
             try:
                 if event.input is not None:
                     self._stimulate(event.input, time)
@@ -221,5 +223,5 @@ def _shown(given: Input) -> str:
     if isinstance(given, str):
         return given
     if isinstance(given, tuple):
-        return f"[{' '.join(f'{value:g}' for value in given[:TITLE])}]"
+        return f"[{' '.join(f'{value:g}' for value in given[: TITLE // 2 + 1])}]"
     return f"[{' '.join(f'{name}={value:g}' for name, value in given.items())}]"

@@ -15,6 +15,7 @@ from typing import Any
 import attrs
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from flavornet.errors import suggestion
 from flavornet.scenario.arithmetic import evaluate
@@ -33,7 +34,7 @@ def is_list(value: object) -> bool:
 
 
 def is_map(value: object) -> bool:
-    return isinstance(value, Mapping) or attrs.has(type(value))
+    return isinstance(value, dict | Mapping) or attrs.has(type(value))
 
 
 def expected(what: str, value: object) -> Invalid:
@@ -132,6 +133,9 @@ class Number(Kind):
             raise Invalid(f"must be {fault}, not {number:g}")
         return number
 
+    def allows(self, array: NDArray[Any]) -> bool:
+        return array.dtype.kind in "biuf" and not self.fault(array.min()) and not self.fault(array.max())
+
     def fault(self, number: float) -> str:
         if not math.isfinite(number) and (not self.infinite or math.isnan(number)):
             return "a number" if self.infinite else "a finite number"
@@ -228,6 +232,8 @@ class ListOf(Kind):
         if self.length is not None and len(value) != self.length:
             raise Invalid(f"must have {self.length} items, not {len(value):,}")
         if isinstance(value, np.ndarray) and value.ndim == 1:
+            if isinstance(self.item, Number) and len(value) and self.item.allows(value):
+                return tuple(value.astype(np.float64).tolist())
             value = value.tolist()
         take = self.item.take
         return tuple([take(item, (*place, index), problems) for index, item in enumerate(value)])

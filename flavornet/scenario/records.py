@@ -11,6 +11,7 @@ import attrs
 from attrs import frozen
 
 from flavornet.errors import suggestion
+from flavornet.scenario.arithmetic import COMMA
 from flavornet.scenario.kinds import Kind, Schema, called, expected
 from flavornet.scenario.problems import Invalid, Problems, quoted
 from flavornet.scenario.yamltree import Place
@@ -64,7 +65,7 @@ class Record(Kind):
             value = written(value)
         elif value is None:
             value = {}
-        elif not isinstance(value, dict | Mapping):
+        elif not isinstance(value, (dict, Mapping)):
             raise expected(f"a map with keys such as {', '.join(list(known)[:3])}", value)
         arguments, meant = {}, ""
         for name, item in value.items():
@@ -94,7 +95,7 @@ class Record(Kind):
 
 def _repair(name: str, known: list[str]) -> str:
     if name.isdigit():
-        return "write decimals with a point, and a list in [ ]"
+        return COMMA
     if name.partition(":")[0] in known:
         return "put a space after the colon"
     return suggestion(name, known)
@@ -102,19 +103,17 @@ def _repair(name: str, known: list[str]) -> str:
 
 def plain(value: Any) -> Any:
     """Checked values as JSON data. A number that JSON would spoil is written as text."""
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    if isinstance(value, tuple):
-        return [plain(item) for item in value]
     if isinstance(value, Decimal):
         near = float(value)
-        if Decimal(repr(near)) != value:
-            return str(value)
-        return int(near) if near.is_integer() and abs(near) < 2**53 else near
-    if isinstance(value, Path):
+        if near.is_integer() and abs(near) < 2**53 and value == int(near):
+            return int(near)
+        return near if Decimal(repr(near)) == value else str(value)
+    if isinstance(value, tuple):
+        # Finite floats and text are the bulk of a large scenario, so they are spared a call each.
+        return [item if type(item) is float and item - item == 0 else plain(item) for item in value]
+    if isinstance(value, dict) or hasattr(value, "__attrs_attrs__"):
+        parts = value if isinstance(value, dict) else written(value)
+        return {name: item if type(item) is str else plain(item) for name, item in parts.items()}
+    if isinstance(value, Path) or (isinstance(value, float) and not math.isfinite(value)):
         return str(value)
-    return {
-        name: plain(item) for name, item in (value if isinstance(value, dict) else written(value)).items()
-    }
+    return value

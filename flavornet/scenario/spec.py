@@ -29,7 +29,7 @@ from flavornet.scenario.kinds import (
     Whole,
     is_list,
 )
-from flavornet.scenario.problems import Origin, Problems
+from flavornet.scenario.problems import Invalid, Origin, Problems
 from flavornet.scenario.records import Record, key, keys
 from flavornet.scenario.values import Value, Values
 from flavornet.scenario.yamltree import Place
@@ -40,6 +40,7 @@ Names = tuple[str, ...]
 Input = str | tuple[float, ...] | Mapping[str, float]
 Target = str | tuple[float | None, ...]
 
+MOMENT = Time(signed=True)
 SHARE = Number(least=0, most=1)
 DEVIATION = Number(least=0)
 LEARN = ListOf(Choice(LEARNABLE), empty=True, bare=True)
@@ -106,7 +107,7 @@ class Link:
 
 @frozen
 class Event:
-    at: Decimal = key(Time(signed=True), "The time of the event.", required=True)
+    at: Decimal = key(MOMENT, "The time of the event.", required=True)
     input: Input | None = key(INPUT, "A node's name, a value for each input, or a map of names to values.")
     target: Target | None = key(TARGET, "What the outputs' levels should be at this time.")
 
@@ -114,15 +115,29 @@ class Event:
         return 'needs "input", "target" or both' if self.input is None and self.target is None else None
 
 
+class EventRecord(Record):
+    """Generated sequences hold events by the million. A time with a name goes the short way."""
+
+    def parse(self, value: Any, place: Place, problems: Problems) -> Any:
+        if type(value) is dict and len(value) == 2 and "at" in value and isinstance(value.get("input"), str):
+            try:
+                return Event(
+                    MOMENT.parse(value["at"], place, problems), NAME.parse(value["input"], place, problems)
+                )
+            except Invalid:
+                pass  # the long way says where
+        return super().parse(value, place, problems)
+
+
 @frozen(kw_only=True)
 class Example:
     input: Input | None = key(INPUT, "One event, at time 0.")
     text: str | None = key(Text(), "Names of nodes, stimulated one every gap.")
-    events: tuple[Event, ...] | None = key(ListOf(Record(Event)), "Timed events, in any order.")
+    events: tuple[Event, ...] | None = key(ListOf(EventRecord(Event)), "Timed events, in any order.")
     target: Target | None = key(TARGET, "The right answer: an output's name, a value for each, or next.")
     legal: tuple[Names, ...] | None = key(ListOf(NAMES), "With target: next, what may follow each event.")
     gap: Decimal | None = key(Time(), "The time between this text's words.")
-    until: Decimal | None = key(Time(signed=True), "When the example ends.")
+    until: Decimal | None = key(MOMENT, "When the example ends.")
     name: str | None = key(NAME, "What reports call this example.")
     tags: Mapping[str, str] | None = key(MapOf(Text()), "Labels, such as a condition, for result tables.")
 
