@@ -1,1 +1,63 @@
 """A discrete-event simulator of neural networks whose every answer can be traced to its messages."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from flavornet.errors import FlavornetError, LimitError, ScenarioError
+from flavornet.version import __version__
+
+if TYPE_CHECKING:
+    from flavornet.api import Scenario, load
+    from flavornet.engines.messages.mixins import after, before
+    from flavornet.model.flavors import flavor
+    from flavornet.scenario import Event, Example, Lesion, Link, Node, Test, Train
+    from flavornet.training.model import Model
+    from flavornet.training.result import Interrupted, Result
+    from flavornet.training.run import Options
+
+__all__ = [
+    "Event",
+    "Example",
+    "FlavornetError",
+    "Interrupted",
+    "Lesion",
+    "LimitError",
+    "Link",
+    "Model",
+    "Node",
+    "Options",
+    "Result",
+    "Scenario",
+    "ScenarioError",
+    "Test",
+    "Train",
+    "__version__",
+    "after",
+    "before",
+    "flavor",
+    "load",
+]
+
+# Imported on first use, so that each command pays only for what it needs.
+_HOMES = {
+    "api": ("Scenario", "load"),
+    "engines.messages.mixins": ("after", "before"),
+    "model.flavors": ("flavor",),
+    "scenario": ("Event", "Example", "Lesion", "Link", "Node", "Test", "Train"),
+    "training.model": ("Model",),
+    "training.result": ("Interrupted", "Result"),
+    "training.run": ("Options",),
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"flavornet.{home}"), name)
+        raise AttributeError(f"module 'flavornet' has no attribute {name!r}")

@@ -22,6 +22,10 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
 def suggestion(word: str, known: Sequence[str]) -> str:
     """The end of a message about an unknown word: what would be right."""
     folded = {name.casefold(): name for name in known[:5000]}

@@ -28,4 +28,5 @@ def run_starts(*columns: NDArray[Any]) -> Integers:
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """`range(start, start + count)` for each pair, joined."""
     ends = np.cumsum(counts)
-    return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+    joined: Integers = np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+    return joined

@@ -29,7 +29,7 @@ class Bundles(NamedTuple):
     source: Integers
     target: Integers
     sender: Integers  # the first
-    count: Integers  # of senders
+    senders: Integers  # how many
     link: Integers  # the first
     delay: Integers
     by_source: Integers

@@ -120,7 +120,7 @@ def assemble(
     events = np.bincount(owners[run_starts(owners, times)], minlength=count)
     if events.max(initial=0) > limits.EVENTS:
         raise LimitError(
-            f'the example "{titles[events.argmax()]}" has {events.max():,} events; the limit is {limits.EVENTS:,}'
+            f'the example "{titles[int(events.argmax())]}" has {events.max():,} events; the limit is {limits.EVENTS:,}'
         )
 
     last = np.zeros(count, dtype=np.int64)

@@ -66,7 +66,7 @@ def downstream(network: Network, sources: Flags) -> Flags:
 
 def wanting_errors(network: Network) -> Flags:
     """The nodes whose errors matter: they learn, or hear from one that does."""
-    learns = network.learned[: WEIGHT * len(network.names)].reshape(WEIGHT, -1).any(axis=0)
+    learns = np.logical_or.reduce(network.learned[: WEIGHT * len(network.names)].reshape(WEIGHT, -1))
     learns[network.receiver[network.learned[network.span(WEIGHT)]]] = True
     return downstream(network, learns)
 

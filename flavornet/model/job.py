@@ -32,7 +32,7 @@ class Job(NamedTuple):
     seats: Buffer  # the run in each lane; −1 for none
     cursor: Buffer
     order: Buffer
-    count: int
+    examples: int
     reading_offsets: Buffer
     targets: Buffer
     outputs: int
@@ -85,7 +85,7 @@ def prepare(
         seats=np.full(lanes, -1),
         cursor=np.zeros(3, dtype=np.int64),
         order=np.arange(len(examples)),
-        count=len(examples),
+        examples=len(examples),
         reading_offsets=examples.reading_offsets,
         targets=examples.targets.reshape(-1),
         outputs=outputs,

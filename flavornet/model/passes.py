@@ -70,7 +70,7 @@ def advance(
         store(state, LOSS * n, load(state, LOSS * n, lanes) + loss)
         store(state, WORST * n, larger(load(state, WORST * n, lanes), worst))
         position += 1
-        if position - first == job.batch or position == job.count:
+        if position - first == job.batch or position == job.examples:
             pending = load(state, PENDING * n, lanes)
             if anywhere(pending > 0.0):
                 share = pending if job.batch == 1 else where(pending > 0.0, 1.0 / larger(pending, 1.0), 0.0)
@@ -78,7 +78,7 @@ def advance(
                 store(state, PENDING * n, lanes)
             first = position
         finish(work, job, example, loss, worst)
-        if position == job.count or not anywhere(healthy & (load(state, FAULT * n, lanes) < 0.0)):
+        if position == job.examples or not anywhere(healthy & (load(state, FAULT * n, lanes) < 0.0)):
             position = first = 0
             _end_pass(job, n)
         store(state, POSITION * n, lanes + position)
@@ -91,13 +91,20 @@ def advance(
 
 @formula
 def differentiate(
-    work: Any, job: Job, jacobian: Buffer, learned: Buffer, count: int, forward: Forward, backward: Backward, finish: Finish
+    work: Any,
+    job: Job,
+    jacobian: Buffer,
+    learned: Buffer,
+    count: int,
+    forward: Forward,
+    backward: Backward,
+    finish: Finish,
 ) -> None:
     """Make one pass of one run, and write the derivative of each targeted reading by each learned parameter."""
     gradients = COUNTERS + (job.row_size - COUNTERS) // 4
     job.seats[0] = 0
     job.state[LOSS] = job.state[WORST] = 0.0
-    for example in range(job.count):
+    for example in range(job.examples):
         forward(work, job, example)
         loss, worst = score(job, example, 0.0)
         job.state[LOSS] += loss
@@ -184,10 +191,10 @@ def _begin_pass(job: Job, n: int, position: int) -> bool:
     if not busy:
         return False
     if job.shuffle:  # only ever with one lane
-        for example in range(job.count):
+        for example in range(job.examples):
             job.order[example] = example
         if state[PHASE * n] == TRAIN:
-            chance.shuffle(job.order, job.count, occasion(job, 0, n, job.count))
+            chance.shuffle(job.order, job.examples, occasion(job, 0, n, job.examples))
     job.cursor[BEGUN] = 1
     return True
 

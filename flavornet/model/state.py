@@ -51,7 +51,7 @@ class TrainingState:
     @property
     def size(self) -> int:
         """The length of the parameter vector."""
-        return (self.rows.shape[1] - COUNTERS) // 4
+        return int(self.rows.shape[1] - COUNTERS) // 4
 
     @property
     def parameters(self) -> Floats:

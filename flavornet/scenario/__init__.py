@@ -1,7 +1,7 @@
 """Scenario files and their Python twins in; checked objects or located errors out."""
 
 from flavornet.scenario.diagnosis import advice
-from flavornet.scenario.loading import bundled, from_document, json_schema, load, locate, to_document
+from flavornet.scenario.loading import bundled, copy, description, from_document, json_schema, load, locate, to_document
 from flavornet.scenario.names import find_node
 from flavornet.scenario.overrides import override
 from flavornet.scenario.problems import Origin
@@ -25,6 +25,8 @@ __all__ = [
     "build_examples",
     "build_network",
     "bundled",
+    "copy",
+    "description",
     "find_node",
     "from_document",
     "json_schema",

@@ -13,9 +13,7 @@ from flavornet.scenario.problems import Invalid, quoted
 
 Real = TypeVar("Real", float, Decimal)
 
-LITERAL = re.compile(
-    r"[-+]?(?:(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{0,99})?|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?"
-)
+LITERAL = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{0,99})?|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?")
 SYMBOLS = re.compile(r"(?:[0-9.eE_+\-*/() ]|pi|inf)+")
 LEADING_ZERO = re.compile(r"(?<![0-9.eE_])(?<![eE][-+])0[0-9]")
 NO_SIGN = re.compile(r"[0-9.)] *(?:pi|inf)")

@@ -34,12 +34,7 @@ def build_conditions(
 
 
 def _links(
-    lesion: Lesion,
-    scenario: Scenario,
-    directory: Directory,
-    entry: Integers,
-    place: Place,
-    problems: Problems,
+    lesion: Lesion, scenario: Scenario, directory: Directory, entry: Integers, place: Place, problems: Problems
 ) -> Integers:
     network, cut = directory.network, np.ones(len(entry), dtype=bool)
     if lesion.links:
@@ -57,17 +52,13 @@ def _links(
     return np.flatnonzero(cut)
 
 
-def _noise(
-    given: float | Mapping[str, float] | None, directory: Directory, problems: Problems
-) -> Floats | None:
+def _noise(given: float | Mapping[str, float] | None, directory: Directory, problems: Problems) -> Floats | None:
     if given is None:
         return None
     if not isinstance(given, Mapping):
         return np.full(len(directory.network.names), given)
     noise = np.full(len(directory.network.names), np.nan)
-    for name in sorted(
-        given, key=lambda name: name not in directory.groups
-    ):  # a node's own beats its group's
+    for name in sorted(given, key=lambda name: name not in directory.groups):  # a node's own beats its group's
         if (nodes := directory.nodes([name], ("test", "noise", name), problems)) is not None:
             noise[nodes] = given[name]
     return noise

@@ -47,9 +47,7 @@ def _unreached(network: Network, stimulated: Flags) -> Iterator[str]:
 def _wrapping(network: Network, start: Floats, peaks: Floats) -> Iterator[str]:
     """Large stimuli at a sine, given to it or passed on by a linear node."""
     sine, linear = (
-        np.array([group.flavor.name == name and not group.bounded for group in network.groups])[
-            network.group_of
-        ]
+        np.array([group.flavor.name == name and not group.bounded for group in network.groups])[network.group_of]
         for name in ("sine", "linear")
     )
     large = np.where(peaks > np.pi, peaks, 0.0)
@@ -121,11 +119,7 @@ def _twins(network: Network, start: Floats, stimulated: Flags) -> Iterator[str]:
     kinds = np.array([hash((group.flavor.name, group.bounded)) for group in network.groups])[network.group_of]
     own = slice(0, WEIGHT * count)
     marks = _digests(
-        np.arange(count),
-        count,
-        kinds,
-        *start[own].reshape(WEIGHT, -1),
-        *network.learned[own].reshape(WEIGHT, -1) * 1,
+        np.arange(count), count, kinds, *start[own].reshape(WEIGHT, -1), *network.learned[own].reshape(WEIGHT, -1) * 1
     )
     links = (network.delay, start[network.span(WEIGHT)], network.learned[network.span(WEIGHT)] * 1)
     for near, far in ((sender, receiver), (receiver, sender)):

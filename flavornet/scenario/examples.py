@@ -9,14 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from flavornet import limits
-from flavornet.errors import LimitError, suggestion
+from flavornet.errors import LimitError, counted, suggestion
 from flavornet.model.examples import Examples, Readings, Stimuli, assemble, blank_targets
 from flavornet.model.network import Network
 from flavornet.model.time import NEVER, ticks
 from flavornet.scenario.arithmetic import evaluate
 from flavornet.scenario.links import span_ticks
 from flavornet.scenario.names import directory
-from flavornet.scenario.problems import Invalid, Problems, counted, quoted
+from flavornet.scenario.problems import Invalid, Problems, quoted
 from flavornet.scenario.spec import Event, Example, Input, Target
 from flavornet.scenario.yamltree import Place
 
@@ -35,9 +35,7 @@ class Collector:
         self.times: list[int] = []
         self.nodes: list[int] = []
         self.values: list[float] = []
-        self.readings: list[
-            tuple[int, int, int | tuple[float | None, ...] | None]
-        ] = []  # example, time, target
+        self.readings: list[tuple[int, int, int | tuple[float | None, ...] | None]] = []  # example, time, target
         self.legal: dict[int, list[int]] = {}
         self.until: list[int] = []
         self.ticks = lru_cache(maxsize=4096)(ticks)  # generated sequences share their times
@@ -93,9 +91,7 @@ class Collector:
                 self._read(example.target, NEVER)
         self.until.append(NEVER if example.until is None else ticks(example.until - start))
         if self.until[-1] < last:
-            self.problems.add(
-                (*place, "until"), f"until is {example.until:g}, before the example's last event"
-            )
+            self.problems.add((*place, "until"), f"until is {example.until:g}, before the example's last event")
         if len(self.times) == before and not sound and not self.problems:
             raise Invalid(f"the example {quoted(title(example))} stimulates no node that the network has")
 
@@ -114,9 +110,7 @@ class Collector:
     def _word(self, word: str, place: Place) -> int | None:
         if word not in self.inputs.near and not ("." in word and word in self.network.index):
             bare = word.strip(string.punctuation)
-            word = next(
-                (form for form in (bare, word.lower(), bare.lower()) if form in self.inputs.near), word
-            )
+            word = next((form for form in (bare, word.lower(), bare.lower()) if form in self.inputs.near), word)
             # In a text to predict, a word that happens to name an output or a hidden node is just unknown.
             if self.notices is not None and word not in self.inputs.near:
                 self.notices.append(word)
@@ -154,9 +148,7 @@ class Collector:
             return
         if isinstance(given, tuple):
             if len(given) != len(inputs):
-                raise Invalid(
-                    f"input has {counted(len(given), 'value')} for {counted(len(inputs), 'input node')}"
-                )
+                raise Invalid(f"input has {counted(len(given), 'value')} for {counted(len(inputs), 'input node')}")
             self.nodes += inputs
             self.values += given
         else:
@@ -170,9 +162,7 @@ class Collector:
             given = _lone_number(given) or given
         if isinstance(given, tuple) and len(given) != count:
             raise Invalid(f"target has {counted(len(given), 'value')} for {counted(count, 'output node')}")
-        self.readings.append(
-            (len(self.counts), time, self._column(given) if isinstance(given, str) else given)
-        )
+        self.readings.append((len(self.counts), time, self._column(given) if isinstance(given, str) else given))
 
     def _column(self, name: str) -> int:
         if not any(node in self.columns for node in self.outputs.matches(name)):

@@ -25,19 +25,14 @@ def settings(scenario: Scenario, problems: Problems) -> Settings:
     if train is None:
         return Settings(max_firings=scenario.max_firings)
     unfit: dict[str, dict[str, object]] = {
-        "levenberg-marquardt": {
-            "loss": train.loss != "squared",
-            "dropout": train.dropout,
-            "batch": train.batch > 1,
-        },
+        "levenberg-marquardt": {"loss": train.loss != "squared", "dropout": train.dropout, "batch": train.batch > 1},
         "perceptron": {"loss": train.loss != "squared"},
     }
     for name, given in unfit.get(train.rule, {}).items():
         if given:
             problems.add(
                 ("train", name),
-                f"{train.rule} cannot train with {name}: {getattr(train, name)}; "
-                "leave that out, or use rule: adam",
+                f"{train.rule} cannot train with {name}: {getattr(train, name)}; leave that out, or use rule: adam",
             )
     shared = asdict(train, filter=lambda field, _: field.name in fields_dict(Settings))
     return Settings(**shared, max_firings=scenario.max_firings)
@@ -61,9 +56,7 @@ def fit_to_rule(network: Network, scenario: Scenario, entry: Integers, problems:
     return network
 
 
-def _last_layer(
-    network: Network, scenario: Scenario, train: Train, entry: Integers, problems: Problems
-) -> Network:
+def _last_layer(network: Network, scenario: Scenario, train: Train, entry: Integers, problems: Problems) -> Network:
     """The perceptron rule has an error only for outputs, so it moves only their offsets and weights."""
     output = np.zeros(len(network.names), dtype=bool)
     output[network.outputs] = True
@@ -72,9 +65,7 @@ def _last_layer(
 
     last = set(np.unique(entry[output[network.receiver]]).tolist())
     askers: list[tuple[Place, Train | Node | Link, bool]] = [(("train",), train, True)]
-    askers += [
-        (("nodes", g.name), scenario.nodes[g.name], bool(output[g.nodes].any())) for g in network.groups
-    ]
+    askers += [(("nodes", g.name), scenario.nodes[g.name], bool(output[g.nodes].any())) for g in network.groups]
     askers += [(("links", index), link, index in last) for index, link in enumerate(scenario.links)]
     for place, asker, reached in askers:
         if asker.learn and not (reached and set(asker.learn) <= {"weight", "offset"}):

@@ -9,14 +9,14 @@ import numpy as np
 from attrs import evolve
 
 from flavornet import limits
-from flavornet.errors import LimitError, listing
+from flavornet.errors import LimitError, counted, listing
 from flavornet.model import chance, graph
 from flavornet.model.arrays import Flags, Integers, Words, run_starts
 from flavornet.model.network import Draw, Network
 from flavornet.model.time import TICKS, ticks
 from flavornet.scenario.learning import learned_by
 from flavornet.scenario.names import Directory
-from flavornet.scenario.problems import Invalid, Problems, counted, quoted
+from flavornet.scenario.problems import Invalid, Problems, quoted
 from flavornet.scenario.spec import Link, Scenario, Sparse
 from flavornet.scenario.values import Spread, Value, centres, draw, flattened, is_random
 
@@ -34,11 +34,7 @@ class Block(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (
-            self.senders.shape
-            if self.link.pattern == "one_to_one"
-            else self.senders.shape + self.receivers.shape
-        )
+        return self.senders.shape if self.link.pattern == "one_to_one" else self.senders.shape + self.receivers.shape
 
     def ends(self, cells: Integers) -> tuple[Integers, Integers]:
         rows, columns = (cells, cells) if len(self.shape) == 1 else np.divmod(cells, len(self.receivers))
@@ -47,9 +43,7 @@ class Block(NamedTuple):
 
 def span_ticks(span: Decimal, name: str) -> int:
     if not (rounded := ticks(span)) and span:
-        raise Invalid(
-            f"a {name} of {span:g} rounds to zero: time is kept in billionths, so use a smaller unit"
-        )
+        raise Invalid(f"a {name} of {span:g} rounds to zero: time is kept in billionths, so use a smaller unit")
     return rounded
 
 
@@ -61,9 +55,7 @@ def link_keys(network: Network, links: Integers) -> Words:
         order = np.argsort(sender * len(network.names) + receiver, kind="stable")
         starts = run_starts(sender[order], receiver[order])
         rank[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
-    keys: Words = chance.mix(
-        chance.mix(network.keys[sender[links]], network.keys[receiver[links]]), rank[links]
-    )
+    keys: Words = chance.mix(chance.mix(network.keys[sender[links]], network.keys[receiver[links]]), rank[links])
     return keys
 
 
@@ -87,12 +79,8 @@ def linked(network: Network, scenario: Scenario, problems: Problems) -> tuple[Ne
     sender, receiver, delay, weight, entry = (np.concatenate(column) for column in zip(*parts, strict=True))
     del parts
     first_nodes = np.array([group.nodes.min() for group in network.groups])
-    order = np.lexsort(
-        (receiver, delay, first_nodes[network.group_of[receiver]] * len(network.names) + sender)
-    )
-    sender, receiver, delay, weight, entry = (
-        column[order] for column in (sender, receiver, delay, weight, entry)
-    )
+    order = np.lexsort((receiver, delay, first_nodes[network.group_of[receiver]] * len(network.names) + sender))
+    sender, receiver, delay, weight, entry = (column[order] for column in (sender, receiver, delay, weight, entry))
 
     learns = np.zeros(len(scenario.links), dtype=bool)
     for block in blocks:
@@ -116,10 +104,7 @@ def linked(network: Network, scenario: Scenario, problems: Problems) -> tuple[Ne
 def with_random_weights(network: Network, scenario: Scenario, entry: Integers) -> Network:
     """A weight that is learned and not given starts within ±1/√(its receiver's incoming links)."""
     first = len(network.centre) - len(entry)
-    unset = (
-        np.array([link.weight is None for link in scenario.links], dtype=bool)[entry]
-        & network.learned[first:]
-    )
+    unset = np.array([link.weight is None for link in scenario.links], dtype=bool)[entry] & network.learned[first:]
     spreads: dict[Spread, list[int]] = {}
     for index, link in enumerate(scenario.links):
         if isinstance(link.weight, Spread) and is_random(link.weight):
@@ -205,16 +190,12 @@ def _delays(network: Network, block: Block, cells: Integers, lot: int) -> Intege
     if isinstance(value, Decimal):
         return np.full(len(cells), span_ticks(value, "delay"))
     if isinstance(value, tuple):
-        return np.array(
-            [span_ticks(span, "delay") for span in flattened(value, "delay", block.shape, "link")]
-        )[cells]
+        return np.array([span_ticks(span, "delay") for span in flattened(value, "delay", block.shape, "link")])[cells]
     spans = centres(value, "delay", block.shape, cells, "link")
     if isinstance(value, Spread) and is_random(value):
         part = draw(value, cells, _lots(network, block, cells, lot, "delay"))
         with np.errstate(over="ignore"):
-            spans = np.abs(
-                spans + part.spread * (chance.normal if part.normal else chance.uniform)(part.keys)
-            )
+            spans = np.abs(spans + part.spread * (chance.normal if part.normal else chance.uniform)(part.keys))
     span_ticks(Decimal(spans.max(initial=0.0)), "delay")
     return np.maximum(np.rint(spans * TICKS).astype(np.int64), spans > 0)
 
@@ -226,8 +207,7 @@ def _refuse_twins(network: Network, entry: Integers, problems: Problems) -> None
     for index, link in zip(entries.tolist(), np.flatnonzero(twins)[firsts], strict=True):
         sender, receiver = (quoted(network.names[end[link]]) for end in (network.sender, network.receiver))
         problems.add(
-            ("links", index),
-            f"{sender} is already linked to {receiver}; links between one pair must differ in delay",
+            ("links", index), f"{sender} is already linked to {receiver}; links between one pair must differ in delay"
         )
 
 
@@ -237,6 +217,4 @@ def _refuse_instant_loop(network: Network, instant: Flags, entry: Integers, prob
         closing = instant & (network.sender == loop[-1]) & (network.receiver == loop[0])
         names = [network.names[node] for node in loop]
         path = " → ".join([*names, names[0]]) if len(names) <= 8 else f"through {listing(names)}"
-        problems.add(
-            ("links", int(entry[closing][0])), f"the loop {path} has no delay; give one of its links one"
-        )
+        problems.add(("links", int(entry[closing][0])), f"the loop {path} has no delay; give one of its links one")

@@ -37,9 +37,7 @@ def locate(source: Source) -> Path:
     if os.path.isdir(text):
         raise ScenarioError(f"{quoted(text)} is a folder, not a scenario file")
     folder = os.path.dirname(text)
-    beside = (
-        [str(path) for path in sorted(Path(folder).glob("*.y*ml"))] if os.path.isdir(folder or ".") else []
-    )
+    beside = [str(path) for path in sorted(Path(folder).glob("*.y*ml"))] if os.path.isdir(folder or ".") else []
     if folder and not beside:
         raise ScenarioError(f"{text}: there is no such file")
     repair = suggestion(text, beside if folder else [*beside, *known])
@@ -57,8 +55,7 @@ def load(source: Source, cls: type[AnyScenario] = Scenario) -> AnyScenario:  # t
         raise ScenarioError(f"{label}: {error.strerror}") from None
     if len(content) > limits.SCENARIO_BYTES:
         raise LimitError(
-            f"{label}: the file passes the limit of {limits.SCENARIO_BYTES:,} bytes; "
-            "put the examples in a data file"
+            f"{label}: the file passes the limit of {limits.SCENARIO_BYTES:,} bytes; put the examples in a data file"
         )
     try:
         tree = Tree(content)
@@ -72,6 +69,19 @@ def load(source: Source, cls: type[AnyScenario] = Scenario) -> AnyScenario:  # t
         build_setup(scenario, {}, problems)
     problems.report()
     return scenario
+
+
+def description(source: Source) -> str:
+    """What a scenario says that it shows, without the cost of resolving it."""
+    return " ".join(str(Tree(locate(source).read_bytes()).root.get("description", "")).split())
+
+
+def copy(source: Source, destination: Path) -> None:
+    """Write a new file with a scenario's text, comments and all."""
+    content = locate(source).read_bytes()
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with destination.open("xb") as file:
+        file.write(content)
 
 
 def from_document(
@@ -100,8 +110,6 @@ def json_schema() -> Schema:
 
 def _parse(document: object, cls: type[AnyScenario], problems: Problems) -> AnyScenario:
     if not isinstance(document, Mapping):
-        problems.add(
-            (), f"a scenario {expected('a map with keys such as nodes, links and examples', document)}"
-        )
+        problems.add((), f"a scenario {expected('a map with keys such as nodes, links and examples', document)}")
         problems.report()
     return cls.parse(document, problems)

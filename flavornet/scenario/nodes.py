@@ -42,9 +42,7 @@ def unlinked(scenario: Scenario, fitted: Mapping[str, Any], problems: Problems) 
             with problems.at("nodes", name, parameter):
                 centre[kind, nodes] = centres(value, parameter, nodes.shape, np.arange(len(nodes)), "node")
             if is_random(value):
-                draws.append(
-                    draw(value, kind * count + nodes, chance.mix(keys[nodes], chance.key(parameter)))
-                )
+                draws.append(draw(value, kind * count + nodes, chance.mix(keys[nodes], chance.key(parameter))))
     none = np.zeros(0, dtype=np.int64)
     return Network(
         names=names,
@@ -76,9 +74,7 @@ def _members(scenario: Scenario, fitted: Mapping[str, Any], problems: Problems) 
                 raise LimitError(f"{total:,} nodes pass the limit of {limits.NODES:,}")
             for dot, character in enumerate(name):
                 if character == "." and name[:dot] in scenario.nodes:
-                    raise Invalid(
-                        f"{quoted(name)} reads as a part of {quoted(name[:dot])}; give it another name"
-                    )
+                    raise Invalid(f"{quoted(name)} reads as a part of {quoted(name[:dot])}; give it another name")
             members[name] = [name] if short is None else [f"{name}.{member}" for member in short]
     if len(members) < len(scenario.nodes):
         problems.report()
@@ -90,9 +86,7 @@ def _short_names(name: str, entry: Node, fitted: Mapping[str, Any]) -> Sequence[
         return range(entry.size) if entry.size else None
     names = fitted.get("names", {}).get(name) if entry.names == FROM_DATA else entry.names
     if not names:
-        raise Invalid(
-            f'{quoted(name)} takes its names from data, but no data file under "examples" gives any'
-        )
+        raise Invalid(f'{quoted(name)} takes its names from data, but no data file under "examples" gives any')
     if len(set(names)) < len(names):
         raise Invalid(f"{quoted(Counter(names).most_common(1)[0][0])} is among the names twice")
     return list(names)

@@ -71,9 +71,7 @@ def _step(holder: Any, steps: list[str], place: Place) -> tuple[str | int, list[
     if isinstance(holder, dict):
         known = {name: name for name in holder}
     else:
-        names = (
-            item.get("name") if isinstance(item, Mapping) else getattr(item, "name", None) for item in holder
-        )
+        names = (item.get("name") if isinstance(item, Mapping) else getattr(item, "name", None) for item in holder)
         known = {name: index for index, name in enumerate(names) if isinstance(name, str)}
         known |= {str(index): index for index in range(len(holder)) if str(index) not in known}
     for taken in range(len(steps), 0, -1):

@@ -25,10 +25,6 @@ def quoted(text: object) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in shown)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @frozen
 class Origin:
     """Where a scenario came from."""
@@ -77,9 +73,7 @@ class Problems:
         return Tree(self.origin.source, with_lines=True)
 
     def _lines(self, found: Sequence[tuple[Place | int, str]]) -> list[str]:
-        located = sorted(
-            ((*self._locate(place), message) for place, message in found), key=lambda row: row[0]
-        )
+        located = sorted(((*self._locate(place), message) for place, message in found), key=lambda row: row[0])
         return list(dict.fromkeys(f"{where}: {message}" for _, where, message in located))
 
     def _locate(self, place: Place | int) -> tuple[int, str]:

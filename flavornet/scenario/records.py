@@ -39,11 +39,7 @@ def keys(cls: type) -> dict[str, Key]:
 def written(record: object) -> dict[str, Any]:
     """A record's keys and values, one level deep."""
     cls: type = type(record)
-    return {
-        name: value
-        for name, key in keys(cls).items()
-        if (value := getattr(record, key.attribute)) is not None
-    }
+    return {name: value for name, key in keys(cls).items() if (value := getattr(record, key.attribute)) is not None}
 
 
 @frozen

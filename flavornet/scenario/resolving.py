@@ -23,9 +23,7 @@ from flavornet.scenario.problems import Origin, Problems, quoted
 from flavornet.scenario.records import plain
 from flavornet.scenario.spec import EXAMPLES, Scenario
 
-Fitted = Mapping[
-    str, Any
-]  # JSON data taken from a training set; `fitted["names"][group]` names a group's nodes
+Fitted = Mapping[str, Any]  # JSON data taken from a training set; `fitted["names"][group]` names a group's nodes
 
 
 def resolve(scenario: Scenario, *, fitted: Fitted | None = None, fold: int | None = None) -> Setup:
@@ -61,9 +59,7 @@ def build_setup(scenario: Scenario, fitted: Fitted, problems: Problems) -> Setup
     problems.report()
     assert examples is not None
 
-    setup = Setup(
-        network, examples, settings, scenario.seed, test, conditions, document=plain(scenario), fitted=fitted
-    )
+    setup = Setup(network, examples, settings, scenario.seed, test, conditions, document=plain(scenario), fitted=fitted)
     scenario.memo["setup"] = setup
     return setup
 
@@ -98,10 +94,7 @@ def _left_out(unknown: list[str], inputs: Directory) -> list[str]:
     words = list(dict.fromkeys(unknown))
     if len(words) > 3:
         return [f"{len(words):,} unknown words were left out: {listing(map(quoted, words))}"]
-    return [
-        f"the unknown word {quoted(word)} was left out; {suggestion(word, list(inputs.near))}"
-        for word in words
-    ]
+    return [f"the unknown word {quoted(word)} was left out; {suggestion(word, list(inputs.near))}" for word in words]
 
 
 def _network(scenario: Scenario, fitted: Fitted, problems: Problems) -> tuple[Network, Integers]:
@@ -118,9 +111,7 @@ def _network(scenario: Scenario, fitted: Fitted, problems: Problems) -> tuple[Ne
         network = evolve(network, inputs=inputs, outputs=outputs)
     network, entry = linked(network, scenario, problems)
     if len(network.outputs) and not problems.under("links") and not problems.under("train"):
-        network = with_random_weights(
-            learning.fit_to_rule(network, scenario, entry, problems), scenario, entry
-        )
+        network = with_random_weights(learning.fit_to_rule(network, scenario, entry, problems), scenario, entry)
     return network, entry
 
 
@@ -129,13 +120,7 @@ def _size_unknown(scenario: Scenario, name: str, problems: Problems) -> bool:
     if not problems.under("nodes", name):
         return False
     misspelt = any(
-        isinstance(place, tuple)
-        and place[:2] == ("nodes", name)
-        and message.endswith(('"size"?', '"names"?'))
+        isinstance(place, tuple) and place[:2] == ("nodes", name) and message.endswith(('"size"?', '"names"?'))
         for place, message in problems.found
     )
-    return (
-        misspelt
-        or not scenario.nodes[name]
-        or any(problems.under("nodes", name, key) for key in ("size", "names"))
-    )
+    return misspelt or not scenario.nodes[name] or any(problems.under("nodes", name, key) for key in ("size", "names"))

@@ -73,9 +73,7 @@ class Node:
     )
     carry: Value = key(Values(SHARE), "The share of the remembered level that a firing builds on.", 1.0)
     threshold: Value = key(
-        Values(Number(infinite=True, none=-math.inf)),
-        "Below this net input a firing adds nothing.",
-        -math.inf,
+        Values(Number(infinite=True, none=-math.inf)), "Below this net input a firing adds nothing.", -math.inf
     )
     noise: Value = key(Values(DEVIATION), "The standard deviation of noise on the net input.", 0.0)
     bounded: bool = key(Flag(), "Squash the net input into ±π/2, where a sine only rises.", False)
@@ -121,9 +119,7 @@ class EventRecord(Record):
     def parse(self, value: Any, place: Place, problems: Problems) -> Any:
         if type(value) is dict and len(value) == 2 and "at" in value and isinstance(value.get("input"), str):
             try:
-                return Event(
-                    MOMENT.parse(value["at"], place, problems), NAME.parse(value["input"], place, problems)
-                )
+                return Event(MOMENT.parse(value["at"], place, problems), NAME.parse(value["input"], place, problems))
             except Invalid:
                 pass  # the long way says where
         return super().parse(value, place, problems)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
+from flavornet.errors import counted
 from flavornet.model.arrays import Floats, Integers, Words
 from flavornet.model.network import Draw
 from flavornet.scenario.kinds import Either, Kind, ListOf, Number, Schema, Time
-from flavornet.scenario.problems import Invalid, Problems, counted
+from flavornet.scenario.problems import Invalid, Problems
 from flavornet.scenario.records import Record, key, written
 from flavornet.scenario.yamltree import Place
 
@@ -76,9 +77,7 @@ class Values(Kind):
 def is_random(value: Value | None) -> bool:
     if not isinstance(value, Spread):
         return False
-    return bool(
-        (value.uniform and value.uniform[0] != value.uniform[1]) or (value.normal and value.normal[1])
-    )
+    return bool((value.uniform and value.uniform[0] != value.uniform[1]) or (value.normal and value.normal[1]))
 
 
 def centres(value: Value, name: str, shape: tuple[int, ...], cells: Integers, noun: str) -> Floats:
@@ -103,9 +102,7 @@ def flattened(value: tuple[Any, ...], name: str, shape: tuple[int, ...], noun: s
     has = f"{counted(given[0], 'row')} of {given[-1]:,}" if rows else counted(given[0], "value")
     if len(shape) == 1 or (not rows and min(shape) == 1):
         raise Invalid(f"{name} has {has} for {counted(max(shape), noun)}; give one number, or one for each")
-    raise Invalid(
-        f"{name} has {has}; it needs {counted(shape[0], 'row')} of {shape[1]:,}, a row for each sender"
-    )
+    raise Invalid(f"{name} has {has}; it needs {counted(shape[0], 'row')} of {shape[1]:,}, a row for each sender")
 
 
 def draw(spread: Spread, indices: Integers, keys: Words) -> Draw:

@@ -10,11 +10,7 @@ from flavornet import limits
 Place = tuple[str | int, ...]  # the keys and indices that lead to a value
 
 NULLS = frozenset(("", "~", "null", "Null", "NULL"))
-PLAIN_TAGS = {
-    None,
-    "!",
-    *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")),
-}
+PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))}
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 MERGE, NO_KEY = object(), object()
 
@@ -50,9 +46,7 @@ class Tree:
             raise _syntax_error(error, source) from None
         except yaml.reader.ReaderError as error:
             line = source.count(b"\n", 0, error.position) + 1
-            raise Unreadable(
-                line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8"
-            ) from None
+            raise Unreadable(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8") from None
         except UnicodeDecodeError:
             raise Unreadable(1, "a tag holds an escape that is not UTF-8") from None
 
@@ -103,9 +97,7 @@ class Tree:
                 top = stack.pop()
             elif kind is yaml.AliasEvent:
                 if event.anchor not in anchors:
-                    raise Unreadable(
-                        line, f"*{event.anchor} refers to no &{event.anchor} that ends before it"
-                    )
+                    raise Unreadable(line, f"*{event.anchor} refers to no &{event.anchor} that ends before it")
                 value, size = anchors[event.anchor]
                 values, aliased = values + size, aliased + size
                 if aliased > limits.ALIASED_VALUES:

@@ -75,7 +75,7 @@ class Trainer:
 
     def examples_until(self, passes: int) -> int:
         """At least so many examples are still to come before that many passes are made."""
-        return (passes - self.passes) * self.engine.job.count - int(self.row[POSITION])
+        return (passes - self.passes) * self.engine.job.examples - int(self.row[POSITION])
 
     def step(self, budget: int) -> Floats:
         """Present up to so many examples. Gives a row for each pass that ended: phase, pass, loss, error."""

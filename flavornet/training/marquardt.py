@@ -8,7 +8,19 @@ from flavornet.errors import LimitError
 from flavornet.model.arrays import Floats
 from flavornet.model.network import HALF_LIFE, Network
 from flavornet.model.rules import logarithmic_gradient, scaled
-from flavornet.model.state import CHECK, CLEAN, DIVERGED, FAULT, LOSS, PASSES, PHASE, STATUS, TRAIN, WORST, TrainingState
+from flavornet.model.state import (
+    CHECK,
+    CLEAN,
+    DIVERGED,
+    FAULT,
+    LOSS,
+    PASSES,
+    PHASE,
+    STATUS,
+    TRAIN,
+    WORST,
+    TrainingState,
+)
 from flavornet.training.driving import Trainer
 
 EASE, STIFFEN = 0.1, 4.0  # what the damping is multiplied by after a good step and after a bad one

@@ -83,12 +83,17 @@ class Model:
     def load(cls, path: str | os.PathLike[str]) -> "Model":
         header, state = saving.read(path := Path(path))
         try:
-            scenario = attrs.evolve(scenarios.from_document(header["scenario"]), name=header["name"])
+            scenario = scenarios.from_document(header["scenario"], Scenario, scenarios.Origin(header["name"]))
             network = scenarios.build_network(scenario, header["fitted"])
             shapes = state.seeds.shape, state.rows.shape
-            if shapes != ((1,), (1, COUNTERS + 4 * len(network.centre))) or network.fingerprint != header["fingerprint"]:
+            if (
+                shapes != ((1,), (1, COUNTERS + 4 * len(network.centre)))
+                or network.fingerprint != header["fingerprint"]
+            ):
                 raise FlavornetError("its parameters do not fit its network")
-            return cls(scenario, network, Settings(**header["settings"]), header["fitted"], state, header["count"], path)
+            return cls(
+                scenario, network, Settings(**header["settings"]), header["fitted"], state, header["count"], path
+            )
         except (KeyError, TypeError) as error:
             raise FlavornetError(f"{path} is damaged: its header is incomplete") from error
         except FlavornetError as error:

@@ -65,11 +65,14 @@ class Run:
         self.scores: Scores | None = None
         self.test: Scores | None = None
         self.fault: str | None = None
+        self.began = False
 
     def __call__(self) -> Result:
         began, stop = time.perf_counter(), None
         if self.options.save:
             saving.check_writable(Path(self.options.save))
+        for notice in self.setup.notices:
+            self.options.warn(notice)
         try:
             try:
                 self._open_log()
@@ -80,8 +83,8 @@ class Run:
             with interrupts.held():
                 result = self._result(stop is not None, time.perf_counter() - began)
                 try:
-                    if self.options.save and not self.fault and not (stop and self.dribble is None and self.options.log):
-                        self.model.save(self.options.save)
+                    if result.saved:
+                        self.model.save(result.saved)
                 finally:
                     if not isinstance(stop, LogError):
                         self._end_log(result)
@@ -124,8 +127,13 @@ class Run:
             options.warn(
                 f"this run's log {'may reach' if setup.settings.tolerance else 'will be about'} "
                 f"{estimate.in_words(size)}"
-                + (f", and the run will stop at the {estimate.in_words(free)} that are free" if free and free < size else "")
-                + ". To avoid that, use --log-passes first,last, --no-log, --engine compiled or a --log path ending in .zst"
+                + (
+                    f", and the run will stop at the {estimate.in_words(free)} that are free"
+                    if free and free < size
+                    else ""
+                )
+                + ". To avoid that, use --log-passes first,last, --no-log, --engine compiled "
+                "or a --log path ending in .zst"
             )
 
     def _log_size(self, compressed: bool) -> float:
@@ -143,6 +151,7 @@ class Run:
     def _train(self) -> None:
         setup, options, row = self.setup, self.options, self.state.rows[0]
         run = trainer(setup, self.state, self._machinery)
+        self.began = True
         steps, worst, next_save = budgets(), np.nan, time.monotonic() + SAVE_SECONDS
         while run.running:
             with interrupts.held():
@@ -168,7 +177,9 @@ class Run:
     def _trace(self, examples: Examples, scoring: TrainingState) -> None:
         """The final check and the test belong to the last pass."""
         if "last" in self.chosen or (self.chosen and not self.setup.settings.max_passes):
-            scorer(Machinery("simpy", self.dribble), self.setup.network, examples, self.setup.settings, scoring).finish()
+            scorer(
+                Machinery("simpy", self.dribble), self.setup.network, examples, self.setup.settings, scoring
+            ).finish()
 
     def _test(self) -> None:
         setup = self.setup
@@ -185,7 +196,13 @@ class Run:
 
     def _note_fault(self, state: TrainingState, when: str) -> None:
         network = self.setup.network
-        self.fault = f'a value of the node "{network.names[network.owner(int(state.rows[0, FAULT]))]}" stopped being finite {when}'
+        name = network.names[network.owner(int(state.rows[0, FAULT]))]
+        self.fault = f'a value of the node "{name}" stopped being finite {when}'
+
+    def _save_path(self, stopped: bool) -> Path | None:
+        """A run that diverged, or never began, must not replace a good model."""
+        worthless = self.fault or (stopped and not self.began)
+        return Path(self.options.save) if self.options.save and not worthless else None
 
     def _result(self, stopped: bool, seconds: float) -> Result:
         status = "interrupted" if stopped else "diverged" if self.fault else self.state.statuses[0]
@@ -194,12 +211,14 @@ class Run:
         log = self.dribble.file.path if self.dribble and self.dribble.file else None
         return Result(
             status, int(self.state.passes[0]), worst, self.scores, self.test, self.model, self.setup,
-            self.history, log, seconds, self.fault,
+            self.history, log, self.complete or bool(self.chosen), self._save_path(stopped), seconds, self.fault,
         )  # fmt: skip
 
     def _end_log(self, result: Result) -> None:
         if self.dribble and self.pass_log:
             self.pass_log.release_all()
             counts, seconds = self.dribble.counts, round(result.seconds, 3)
-            self.dribble.records.append(RunEnd(result.status, result.passes, result.max_error, counts, seconds, result.fault))
+            self.dribble.records.append(
+                RunEnd(result.status, result.passes, result.max_error, counts, seconds, result.fault)
+            )
             self.dribble.flush()

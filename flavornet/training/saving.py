@@ -49,8 +49,9 @@ def check_writable(path: Path) -> None:
 def write(path: Path, header: dict[str, Any], state: TrainingState) -> None:
     text = json.dumps({"format": FORMAT, "version": __version__} | header)
     arrays: dict[str, Any] = {MARK: np.frombuffer(text.encode(), np.uint8), "seeds": state.seeds, "rows": state.rows}
+    arrays |= {f"extra.{name}": array for name, array in state.extra.items()}
     with _beside(path) as (file, draft):
-        np.savez(file, **arrays, **{f"extra.{name}": array for name, array in state.extra.items()})
+        np.savez(file, **arrays)
         file.flush()
         os.fsync(file.fileno())
         file.close()

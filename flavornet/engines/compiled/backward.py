@@ -76,7 +76,9 @@ def _blame_homes(walk: Walk, source: Source, errors: Numbers) -> None:
     def take(sender: Part, error: Value) -> None:
         walk.gradient(HOME, source.sender)[sender] += error
 
-    _through_weights(walk, source, errors, walk.parameter(HOME, source.sender), take if source.kind.learns_home else None)
+    _through_weights(
+        walk, source, errors, walk.parameter(HOME, source.sender), take if source.kind.learns_home else None
+    )
 
 
 def _blame_row(walk: Walk, kind: CohortKind, row: Operand) -> None:
@@ -116,7 +118,7 @@ def backward(walk: Walk) -> None:
         if HOME in learning:
             walk.gradient(HOME, read.node)[ONE] += error
         for _ in walk.when(read.row != NONE):
-            slot, fading = walk.rows[read.row, SLOT] + read.place, shape.output_memory and HALF_LIFE in learning
+            slot, fading = (walk.rows[read.row, SLOT] + read.place, shape.output_memory and HALF_LIFE in learning)
             _blame(walk, error, read.node, slot, ONE, kept_when_read(walk, read), read.elapsed, fading)
     for row in walk.along(walk.extents[example, LAST_ROW] - 1, walk.extents[example, FIRST_ROW] - 1, -1):
         for kind in walk.cases(walk.cohorts[walk.rows[row, COHORT], KIND], range(len(shape.cohorts))):

@@ -36,7 +36,7 @@ for _formula in primitives.FORMULAS:
 
 
 class Work(NamedTuple):
-    forward: int
+    forward: int  # the addresses of the kernel's functions
     backward: int
     update: int
     update_span: int
@@ -56,7 +56,7 @@ class Work(NamedTuple):
     chancy: bool  # whether there is noise or dropout
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _call(typing: Any, address: Any, *arguments: Any) -> Any:
     """Call a kernel function. The last argument is an offset into the stimuli."""
 
@@ -117,7 +117,7 @@ def _backward(work: Work, job: Job, example: int) -> None:
 @_step
 def _update_spans(work: Work, job: Job, first: int, last: int) -> None:
     for span in range(first, last):
-        start, length, logarithmic = work.spans[span, START], work.spans[span, LENGTH], work.spans[span, LOGARITHMIC]
+        start, length, logarithmic = (work.spans[span, START], work.spans[span, LENGTH], work.spans[span, LOGARITHMIC])
         _run(work.update_span, work, job, work.pace, start, length, logarithmic, 0)
 
 

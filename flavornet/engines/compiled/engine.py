@@ -32,7 +32,7 @@ class CompiledEngine:
         self._kernel, self._parameters = kernel(shape, lanes), state.parameters[0]
         self.job = prepare(examples, settings, state, lanes, answers, HISTORY if runs == 1 else 0)
         self._work = driver.Work(
-            *self._kernel.addresses,  # type: ignore[call-arg]
+            *self._kernel.addresses,
             aligned(planes * lanes),
             aligned(2 * shape.widest * lanes),
             aligned(5 * lanes),

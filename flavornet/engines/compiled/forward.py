@@ -99,7 +99,7 @@ def _net_input(walk: Walk, kind: CohortKind, row: Operand) -> Numbers:
             if walk.shape.dropout:
                 net[part] += walk.plane(THINNED, slot)[part]
             else:
-                net[part] += walk.stimuli.load(stimulus + part.at, part.count)
+                net[part] += walk.stimuli.load(stimulus + part.at, part.nodes)
     for source in walk.sources(row, kind.hears):
         walk.displacements(source, levels)
         _add_weighted(walk, net, source, levels)

@@ -20,13 +20,14 @@ from flavornet.model.flavors import BUILT_IN, Curve
 
 
 class Kernel(NamedTuple):
-    addresses: tuple[int, ...]  # of forward, backward, update and update_span
+    addresses: tuple[int, int, int, int]  # of forward, backward, update and update_span
     owners: object  # the code lasts as long as these do
 
 
 def _update(walk: Walk, start: Operand, length: Operand, logarithmic: bool) -> None:
     """The exchange buffer holds each run's share of the batch, then the pace."""
-    rule, (share, *pace) = walk.shape.rule, (walk.exchange[Part(k)] for k in range(5))
+    given: list[Operand] = [walk.exchange[Part(k)] for k in range(5)]
+    rule, (share, *pace) = walk.shape.rule, given
     values, gradients, *memories = (walk.parameter(0, start, vector) for vector in range(4))
     moving = True if walk.lanes == 1 else share > 0.0
     # Few enough to have been stored one by one are best loaded so.
@@ -76,7 +77,8 @@ def _kernel(shape: Shape, lanes: int, curves: tuple[tuple[str, Any], ...]) -> Ke
         function(walk)
         walk.builder.ret_void()
     engine = cache.load(module, {symbol: curve.address for symbol, curve in curves})
-    return Kernel(tuple(engine.get_function_address(function.__name__) for function in functions), (engine, curves))
+    addresses: Any = tuple(engine.get_function_address(function.__name__) for function in functions)
+    return Kernel(addresses, (engine, curves))
 
 
 def kernel(shape: Shape, lanes: int) -> Kernel:
@@ -85,7 +87,9 @@ def kernel(shape: Shape, lanes: int) -> Kernel:
         for k, curve in enumerate(kind.flavor[1:] if kind.flavor.name not in BUILT_IN else ()):
             # Numba compiles Python functions only, and `math.cos` is a fine derivative.
             plain = curve if inspect.isfunction(curve) else _wrapped(curve)
-            curves.append((f"flavor_{number}_{k}", _users_curve(kind.flavor.name, plain, repr(inspect.getclosurevars(plain)))))
+            curves.append(
+                (f"flavor_{number}_{k}", _users_curve(kind.flavor.name, plain, repr(inspect.getclosurevars(plain))))
+            )
     return _kernel(shape, lanes, tuple(curves))
 
 

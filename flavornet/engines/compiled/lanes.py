@@ -81,6 +81,6 @@ _teach(primitives.load, 3, _widest, lambda buffer, index, like: buffer.load(inde
 _teach(primitives.store, 3, lambda *_: types.none, lambda buffer, index, new: buffer.store(index, new, new.width))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def zeros(typing: Any) -> Any:
     return NUMBERS(), lambda *_: widened(FLOAT, LANES)(None)

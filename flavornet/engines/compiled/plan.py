@@ -12,16 +12,7 @@ from flavornet.model.arrays import Flags, Floats, Integers, offsets, run_starts
 from flavornet.model.cohorts import Bundles, Cohorts, divide
 from flavornet.model.examples import Examples
 from flavornet.model.flavors import Flavor
-from flavornet.model.network import (
-    CONNECTION_BIAS,
-    HALF_LIFE,
-    HOME,
-    NOISE,
-    OFFSET,
-    THRESHOLD,
-    WEIGHT,
-    Network,
-)
+from flavornet.model.network import CONNECTION_BIAS, HALF_LIFE, HOME, NOISE, OFFSET, THRESHOLD, WEIGHT, Network
 from flavornet.model.rules import Rule, Settings
 from flavornet.model.time import NEVER, TICKS
 
@@ -106,8 +97,8 @@ def _traits(network: Network, parameters: Floats) -> Traits:
     return Traits(
         horizon,
         parameters[:, network.span(HOME)].any(axis=0) | network.learned[network.span(HOME)],
-        (parameters[:, network.span(THRESHOLD)] > -np.inf).any(axis=0),
-        parameters[:, network.span(NOISE)].any(axis=0),
+        parameters[:, network.span(THRESHOLD)].max(axis=0) > -np.inf,
+        np.abs(parameters[:, network.span(NOISE)]).max(axis=0) > 0,
     )
 
 
@@ -125,7 +116,9 @@ def _kinds(*columns: Any) -> tuple[list[list[int]], Integers]:
     return table[order[starts]].tolist(), kind
 
 
-def _spans(network: Network, cohorts: Cohorts, bundles: Bundles, homed: Flags, sparse: bool) -> tuple[Integers, Integers]:
+def _spans(
+    network: Network, cohorts: Cohorts, bundles: Bundles, homed: Flags, sparse: bool
+) -> tuple[Integers, Integers]:
     """Runs of learned parameters, and the cohort that must fire for each to have a gradient."""
     always = len(cohorts.first)
     large = np.array([len(group.nodes) >= LARGE_GROUP for group in network.groups])
@@ -135,7 +128,7 @@ def _spans(network: Network, cohorts: Cohorts, bundles: Bundles, homed: Flags, s
         (kind * len(network.names) + cohorts.first, cohorts.size, kind == HALF_LIFE, always if kind == HOME else caller)
         for kind in (CONNECTION_BIAS, HOME, OFFSET, HALF_LIFE)
     ]
-    weights = WEIGHT * len(network.names) + bundles.link, bundles.count * cohorts.size[bundles.target]
+    weights = WEIGHT * len(network.names) + bundles.link, bundles.senders * cohorts.size[bundles.target]
     parts.append((*weights, False, np.where(homed, always, caller[bundles.source])))
     table = np.concatenate([_table(*part) for part in parts])
     table = table[learned[table[:, 0]]]
@@ -157,7 +150,7 @@ def _plan(network: Network, examples: Examples, settings: Settings, traits: Trai
     wants = graph.wanting_errors(network)[first]
 
     found, bundle_kind = _kinds(
-        bundles.count, cohorts.size[bundles.target], network.learned[network.span(WEIGHT)][bundles.link],
+        bundles.senders, cohorts.size[bundles.target], network.learned[network.span(WEIGHT)][bundles.link],
         horizon[source] > 0, homed[source], wants[source] & (not perceptron), *learns[[HOME, HALF_LIFE]][:, source],
     )  # fmt: skip
     bundle_kinds = tuple(BundleKind(senders, receivers, *map(bool, rest)) for senders, receivers, *rest in found)
@@ -179,12 +172,23 @@ def _plan(network: Network, examples: Examples, settings: Settings, traits: Trai
     in_baseline = np.flatnonzero(homed[source])
     in_baseline = in_baseline[np.argsort(bundles.target[in_baseline], kind="stable")]
     spans, callers = _spans(network, cohorts, bundles, homed[source], settings.sparse)
-    own = (np.append(column, 0) for column in (cohort_kind, first, cohorts.size, network.depth[first] * count + np.arange(count), horizon))
+    own = (
+        np.append(column, 0)
+        for column in (cohort_kind, first, cohorts.size, network.depth[first] * count + np.arange(count), horizon)
+    )
     output_cohorts = cohorts.of_node[network.outputs]
     read_cohorts, read = np.unique(output_cohorts, return_inverse=True)
     tables = Tables(
         _table(*own, offsets(bundles.target[in_baseline], count), offsets(callers, count + 1)[:-1]),
-        _table(bundle_kind, bundles.sender, bundles.sender - first[source], bundles.link, bundles.delay, source, bundles.target),
+        _table(
+            bundle_kind,
+            bundles.sender,
+            bundles.sender - first[source],
+            bundles.link,
+            bundles.delay,
+            source,
+            bundles.target,
+        ),
         _table(in_baseline),
         _table(network.outputs, network.outputs - first[output_cohorts], read),
     )
@@ -211,7 +215,14 @@ _LATEST: weakref.WeakKeyDictionary[Examples, tuple[object, Plan]] = weakref.Weak
 
 def plan(network: Network, examples: Examples, settings: Settings, parameters: Floats) -> Plan:
     traits = _traits(network, parameters)
-    key = network, settings.rule, settings.step, settings.dropout > 0, settings.max_firings, *(t.tobytes() for t in traits)
+    key = (
+        network,
+        settings.rule,
+        settings.step,
+        settings.dropout > 0,
+        settings.max_firings,
+        *(t.tobytes() for t in traits),
+    )
     known = _LATEST.get(examples)
     if known is None or known[0] != key:
         known = _LATEST[examples] = key, _plan(network, examples, settings, traits)

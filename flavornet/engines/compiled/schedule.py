@@ -74,7 +74,11 @@ class Scratch(NamedTuple):
 def _as_before(timing: Timing, example: int) -> bool:
     """Whether an example has the timing of the one before it."""
     a, b, c = timing.offsets[example - 1], timing.offsets[example], timing.offsets[example + 1]
-    x, y, z = timing.reading_offsets[example - 1], timing.reading_offsets[example], timing.reading_offsets[example + 1]
+    x, y, z = (
+        timing.reading_offsets[example - 1],
+        timing.reading_offsets[example],
+        timing.reading_offsets[example + 1],
+    )
     same: bool = c - b == b - a and z - y == y - x and timing.ends[example] == timing.ends[example - 1]
     for k in range(c - b):
         same = same and timing.times[a + k] == timing.times[b + k]
@@ -240,10 +244,10 @@ def schedule(
         examples.offsets, examples.times, cohorts.of_node[examples.nodes], examples.reading_offsets,
         examples.reading_times, examples.ends, max_firings,
     )  # fmt: skip
-    timing = Timing(*(np.ascontiguousarray(part, dtype=np.int64) for part in timing[:-1]), max_firings)  # type: ignore[call-arg]
+    timing = Timing._make([*(np.ascontiguousarray(part, dtype=np.int64) for part in timing[:-1]), max_firings])
     scratch = Scratch(*(np.full(len(table), NONE) for table in (tables.cohorts,) * 2 + (tables.bundles,) * 2))
     room = min(4 * len(examples.times) + 1024, limits.TAPE_ROWS)
-    shapes = (room, 6), (2 * room, 2), (len(examples.reading_times) * len(read_cohorts), 2), (len(examples), 5)
+    shapes = ((room, 6), (2 * room, 2), (len(examples.reading_times) * len(read_cohorts), 2), (len(examples), 5))
     tape = Tape(*(np.empty(shape, dtype=np.int64) for shape in shapes))
     cursor = np.zeros(4, dtype=np.int64)
     while cursor[EXAMPLE] < len(examples):
@@ -259,6 +263,9 @@ def schedule(
                     "many senders heard; put the delays on a common grid, or use fewer examples or the simpy engine"
                 )
             room = min(4 * room, limits.TAPE_ROWS)
-            rows, heard = _with_room(tape.rows, cursor[ROWS] + 1, room), _with_room(tape.heard, cursor[ENTRIES], 2 * room)
+            rows, heard = (
+                _with_room(tape.rows, cursor[ROWS] + 1, room),
+                _with_room(tape.heard, cursor[ENTRIES], 2 * room),
+            )
             tape = tape._replace(rows=rows, heard=heard)
     return Tape(tape.rows[: cursor[ROWS] + 1], tape.heard[: cursor[ENTRIES]], tape.reads[: cursor[READS]], tape.extents)

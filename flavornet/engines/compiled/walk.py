@@ -56,7 +56,7 @@ class Part(NamedTuple):
     """The nodes that one vector holds."""
 
     at: Operand
-    count: int = 1
+    nodes: int = 1
 
 
 class Numbers:
@@ -66,10 +66,10 @@ class Numbers:
         self.memory, self.start, self.lanes = memory, start, lanes
 
     def __getitem__(self, part: Part) -> Value:
-        return self.memory.load((self.start + part.at) * self.lanes, part.count * self.lanes)
+        return self.memory.load((self.start + part.at) * self.lanes, part.nodes * self.lanes)
 
     def __setitem__(self, part: Part, number: Operand) -> None:
-        self.memory.store((self.start + part.at) * self.lanes, number, part.count * self.lanes)
+        self.memory.store((self.start + part.at) * self.lanes, number, part.nodes * self.lanes)
 
     def after(self, items: Operand) -> "Numbers":
         return Numbers(self.memory, self.start + items, self.lanes)
@@ -97,7 +97,7 @@ class Walk(Flow):
         self.stimuli = memories[4]
         self.numbers = [Value(self.builder, number) for number in function.args[6:]]
         directory = Memory(self.builder, function.args[5], INTEGER)
-        self.rows, self.heard, self.reads, self.extents, self.cohorts, self.bundles, self.homed, self.outputs = (
+        (self.rows, self.heard, self.reads, self.extents, self.cohorts, self.bundles, self.homed, self.outputs) = (
             Table(
                 Memory(self.builder, self.builder.inttoptr(directory.load(k).ir, INTEGER.as_pointer()), INTEGER),
                 columns,
@@ -136,7 +136,7 @@ class Walk(Flow):
         return sum(terms[1:], terms[0])
 
     def vector(self, number: Operand, part: Part) -> Value:
-        return value(self.builder, number, FLOAT).spread(part.count * self.lanes)
+        return value(self.builder, number, FLOAT).spread(part.nodes * self.lanes)
 
     def parameter(self, kind: int, first: Operand, vector: int = 0) -> Numbers:
         return self.state.after(COUNTERS + vector * self.shape.parameters + kind * self.shape.nodes + first)

@@ -16,6 +16,7 @@ from flavornet.errors import FlavornetError, suggestion
 from flavornet.model.arrays import Flags, Floats
 from flavornet.model.flavors import BUILT_IN, Curve, Flavor
 from flavornet.model.network import HALF_LIFE, HOME, NOISE, THRESHOLD, WEIGHT, Network
+from flavornet.model.primitives import Buffer
 
 
 def _forgiving(curve: Curve) -> Curve:
@@ -31,11 +32,10 @@ def _forgiving(curve: Curve) -> Curve:
 
 
 class Assembly:
-    def __init__(
-        self, network: Network, parameters: Floats, post: Post, daemons: Sequence[Daemon] = ()
-    ) -> None:
+    def __init__(self, network: Network, parameters: Floats, post: Post, daemons: Sequence[Daemon] = ()) -> None:
         self.network, self.post, self.env, self.daemons = network, post, post.env, daemons
-        self._parameters, self.parameters = parameters, parameters.data
+        self._parameters = parameters
+        self.parameters: Buffer = parameters.data
         self.learned = network.learned.data
         self.nodes: dict[int, Node] = {}
         self._links: dict[int, Link] = {}
@@ -59,7 +59,7 @@ class Assembly:
         network, count = self.network, len(self.network.names)
         group = network.groups[network.group_of[index]]
         daemons = [d for d in self.daemons if d.node in (None, group.name, network.names[index])]
-        wanted: dict[type[Node], bool] = {
+        wanted: dict[type, bool] = {
             mixins.Daemons: bool(daemons),
             mixins.Memory: self.parameters[HALF_LIFE * count + index] > 0,
             mixins.Threshold: self.parameters[THRESHOLD * count + index] > -math.inf,
@@ -72,7 +72,7 @@ class Assembly:
         return node
 
     def flavor(self, index: int) -> Flavor:
-        flavor = self.network.groups[self.network.group_of[index]].flavor
+        flavor = self.network.groups[int(self.network.group_of[index])].flavor
         if flavor.name in BUILT_IN:
             return flavor
         return Flavor(flavor.name, _forgiving(flavor.function), _forgiving(flavor.derivative))

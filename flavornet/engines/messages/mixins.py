@@ -1,6 +1,7 @@
 """Behaviour that can be mixed into a node of any flavor, and the daemons that watch it."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache
 from typing import Literal
 
@@ -105,9 +106,9 @@ class Daemons(Node):
         for _, message in mail:
             for daemon in self.daemons:
                 if daemon.when == when and daemon.kind == message.kind:
-                    daemon.action(self, message.__copy__())  # a copy, since daemons only observe
+                    daemon.action(self, copy(message))  # a copy, since daemons only observe
 
 
 @cache
-def composed(mixins: tuple[type[Node], ...]) -> type[Node]:
+def composed(mixins: tuple[type, ...]) -> type[Node]:
     return type("".join(mixin.__name__ for mixin in mixins) + "Node", (*mixins, Node), {})

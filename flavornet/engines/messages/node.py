@@ -7,16 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import simpy
 
 from flavornet.dribble.records import EVERYONE, KINDS, Fire, Heard, Message
-from flavornet.engines.messages.post import (
-    ANNOUNCEMENTS,
-    BASELINES,
-    ERRORS,
-    FIRINGS,
-    HOMES,
-    Handler,
-    Inbox,
-    Mail,
-)
+from flavornet.engines.messages.post import ANNOUNCEMENTS, BASELINES, ERRORS, FIRINGS, HOMES, Handler, Inbox, Mail
 from flavornet.model.firing import decay, displacement, displacement_errors, firing_errors, firing_output
 from flavornet.model.network import CONNECTION_BIAS, HALF_LIFE, HOME, NODE_PARAMETERS, OFFSET
 from flavornet.model.time import TICKS
@@ -149,7 +140,8 @@ class Node:
         if previous is None:
             self.assembly.fired.append(self)
         elif previous.tick == now:  # a user's simulation can come back to an instant: do it over
-            previous, stimulus = self._before_last, stimulus + previous.stimulus
+            stimulus += previous.stimulus
+            previous = self._before_last
         if self.baseline is None:
             self.baseline = self._sum_baseline()
 

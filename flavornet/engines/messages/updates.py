@@ -8,6 +8,7 @@ import numpy as np
 from flavornet.dribble.records import Update
 from flavornet.engines.messages.assembly import Assembly
 from flavornet.model.network import HALF_LIFE, HOME, NODE_PARAMETERS, WEIGHT
+from flavornet.model.primitives import Buffer
 from flavornet.model.rules import Pace, Settings, logarithmic_gradient, scaled, spoiled
 from flavornet.model.state import COUNTERS, FAULT, PENDING, TrainingState
 from flavornet.model.time import TICKS
@@ -16,9 +17,10 @@ from flavornet.model.time import TICKS
 class Updater:
     def __init__(self, assembly: Assembly, settings: Settings, state: TrainingState) -> None:
         self.assembly, self.rule, self.sparse = assembly, settings.step, settings.sparse
-        self.counters = state.rows[0].data
+        self.counters: Buffer = state.rows[0].data
         vectors = state.rows[0, COUNTERS:].reshape(4, -1)
-        self.values, self.gradients, self.first, self.second = (vector.data for vector in vectors)
+        views: list[Buffer] = [vector.data for vector in vectors]
+        self.values, self.gradients, self.first, self.second = views
         self.touched: set[int] = set()
         if self.counters[PENDING]:  # resumed in the middle of a batch
             self.touched.update(np.flatnonzero(np.logical_and(vectors[1], assembly.network.learned)).tolist())
@@ -37,7 +39,7 @@ class Updater:
         self.assembly.gradients.clear()
 
     def apply(self, share: float, pace: Pace) -> None:
-        rule, values, gradients, first, second = self.rule, self.values, self.gradients, self.first, self.second
+        rule, values, gradients, first, second = (self.rule, self.values, self.gradients, self.first, self.second)
         half_lives = range(len(values))[self.assembly.network.span(HALF_LIFE)]
         changes = []
         for index in sorted(self.touched) if self.sparse else self._learned:

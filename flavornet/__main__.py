@@ -1,0 +1,5 @@
+import sys
+
+from flavornet.cli import main
+
+sys.exit(main())

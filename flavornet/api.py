@@ -1,0 +1,55 @@
+"""A scenario that can be run: the centre of the Python interface."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from flavornet import scenario as scenarios
+from flavornet.errors import FlavornetError
+from flavornet.report.outline import setup_lines
+from flavornet.training.model import Model
+from flavornet.training.result import Result
+from flavornet.training.run import Options, Run
+
+if TYPE_CHECKING:
+    from flavornet.experiments.sweep import Sweep
+
+Path = str | os.PathLike[str]
+
+
+class Scenario(scenarios.Scenario):
+    """Takes the keys of a scenario file. Plain dicts, lists and arrays may stand for any part."""
+
+    __slots__ = ()
+
+    def set(self, changes: Mapping[str, object] | None = None, /, **keys: object) -> Self:
+        """A changed copy: `set({"train.rate": 0.5}, seed=3)`."""
+        return scenarios.override(self, {**(changes or {}), **keys})
+
+    def describe(self) -> str:
+        return "\n".join(setup_lines(scenarios.resolve(self)))
+
+    def check(self) -> list[str]:
+        """Likely reasons why it will not learn. A mistake raises ScenarioError."""
+        return scenarios.advice(scenarios.resolve(self))
+
+    def run(self, *, seed: int | None = None, resume: Model | Path | None = None, **options: Any) -> Result:
+        """Train and test. `options` are those of `flavornet.Options`; no log is written unless one is asked for."""
+        model = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
+        if model and seed not in (None, model.seed):
+            raise FlavornetError(f"the model goes on with its own seed, {model.seed}; give no other")
+        seed = model.seed if model else seed
+        scenario = self if seed in (None, self.seed) else self.set(seed=seed)
+        setup = scenarios.resolve(scenario, fitted=model.fitted if model else None)
+        return Run(scenario, setup, Options(**options), model)()
+
+    def sweep(self, seeds: int = 1, vary: Mapping[str, Iterable[object]] | None = None, **options: Any) -> "Sweep":
+        """Run seeds 0 to `seeds` − 1 at every point of a grid of settings."""
+        from flavornet.experiments.sweep import sweep
+
+        return sweep(self, seeds, vary or {}, **options)
+
+
+def load(source: Path) -> Scenario:
+    """A scenario from a file, or a bundled one by name."""
+    return scenarios.load(source, Scenario)

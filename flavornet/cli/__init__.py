@@ -1,0 +1,65 @@
+"""The command line. Each command is a module with `arguments(parser)` and `main(args)`, imported when called."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from flavornet.cli.console import complain
+from flavornet.errors import FlavornetError
+from flavornet.version import __version__
+
+COMMANDS = {
+    "run": "train and test a scenario",
+    "list": "list the bundled scenarios",
+    "new": "write a commented scenario to edit",
+    "check": "validate a scenario and describe its network",
+    "predict": "ask a saved model about new input",
+    "sweep": "run a scenario over many seeds and settings",
+    "replicate": "repeat the sources' experiments, published against measured",
+    "dribble": "inspect a log: show, stats, why, diff, replay, sql",
+    "view": "turn a log into a page for the browser",
+    "plot": "draw a log or a sweep as PNG or SVG",
+}
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="flavornet",
+        description="Simulate neural networks as nodes that exchange timed messages.",
+        epilog="Start with: flavornet run water-well",
+    )
+    parser.add_argument("--version", action="version", version=f"flavornet {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, job in COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", allow_abbrev=False)
+        if name in words[:1]:
+            module = importlib.import_module(f"flavornet.cli.{name}")
+            module.arguments(command)
+            command.set_defaults(main=module.main)
+    return parser.parse_args(words or ["--help"])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        status: int = args.main(args)
+        sys.stdout.flush()
+    except FlavornetError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        if error.filename is None:  # standard output is closed or full, and Python would flush it again on exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        complain(f"{error.filename or 'flavornet'}: {error.strerror or error}")
+        return BAD_INPUT
+    return status

@@ -1,0 +1,25 @@
+import argparse
+
+from flavornet import scenario as scenarios
+from flavornet.cli import console, options
+from flavornet.model.description import describe
+from flavornet.report.outline import setup_lines
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_scenario(parser)
+    options.add_json(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    scenario = options.load_scenario(args)
+    setup = scenarios.resolve(scenario)
+    advice = scenarios.advice(setup)
+    if args.json:
+        network = describe(setup.network, setup.network.initial([setup.seed])[0])
+        console.say_json({"advice": advice, "notices": list(setup.notices), **network})
+    else:
+        verdict = [f"Warning: {sentence}" for sentence in advice] or ["No mistakes found."]
+        console.say([f"{scenario.name}: {scenario.description}".strip(": \n"), *setup_lines(setup)])
+        console.say([*setup.notices, "", *verdict])
+    return 0

@@ -1,0 +1,62 @@
+"""Arguments that several commands share."""
+
+import argparse
+import runpy
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flavornet.errors import FlavornetError
+
+if TYPE_CHECKING:
+    from flavornet.api import Scenario
+
+
+def assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE, as in train.rate=0.5")
+    return key.strip(), value
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document and nothing else")
+
+
+def add_plugins(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE.py", help="run a file that defines flavors"
+    )
+
+
+def add_scenario(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scenario", metavar="SCENARIO", help="a YAML file, or a name from `flavornet list`")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="KEY=VALUE",
+        help="change a setting, as in train.rate=0.5; repeatable",
+    )
+    add_plugins(parser)
+
+
+def load_plugins(args: argparse.Namespace) -> None:
+    for path in args.plugin:
+        if not Path(path).is_file():
+            raise FlavornetError(f"{path}: there is no such plugin file")
+        try:
+            runpy.run_path(path)
+        except Exception as error:  # the user's own code
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+            raise FlavornetError(
+                f"{path}{f':{lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+            ) from error
+
+
+def load_scenario(args: argparse.Namespace) -> "Scenario":
+    from flavornet.api import load
+
+    load_plugins(args)
+    return load(args.scenario).set(dict(args.set))

@@ -1,0 +1,59 @@
+import argparse
+import sys
+from collections.abc import Sequence
+
+from flavornet.cli import INTERRUPTED, console, options
+from flavornet.cli.summary import summary
+from flavornet.dribble.records import Record
+from flavornet.report import transcript
+from flavornet.report.text import number
+from flavornet.training.driving import ENGINES
+from flavornet.training.result import Interrupted
+
+STATUSES = {"converged": 0, "done": 0, "max_passes": 1, "diverged": 1, "interrupted": INTERRUPTED}
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_scenario(parser)
+    add = parser.add_argument
+    add("--seed", type=int, metavar="N", help="what every random value derives from")
+    add("--engine", choices=ENGINES, help="simpy passes and logs every message; compiled is much faster")
+    logging = parser.add_mutually_exclusive_group()
+    logging.add_argument(
+        "--log", metavar="PATH", help="where the dribble goes (a new file under logs/); .zst compresses"
+    )
+    logging.add_argument("--no-log", action="store_true", help="write no dribble")
+    add("--log-passes", metavar="first,last,N", help="log the messages of these passes only, on either engine")
+    add("--save", metavar="MODEL", help="save the model, at the end and as a long run goes")
+    add("--resume", metavar="MODEL", help="go on from a saved model")
+    add("--follow", action="store_true", help="print the exchanges as they happen")
+    options.add_json(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    def follow(records: Sequence[Record]) -> None:
+        stream = sys.stderr if args.json else sys.stdout
+        stream.writelines(f"{line}\n" for record in records if (line := transcript.line(record)) is not None)
+        stream.flush()
+
+    scenario = options.load_scenario(args)
+    try:
+        with console.progress_bar("passes") as bar:
+            result = scenario.run(
+                seed=args.seed,
+                resume=args.resume,
+                engine=args.engine,
+                log=not args.no_log and (args.log or True),
+                log_passes=args.log_passes if args.follow or not args.no_log else None,
+                save=args.save,
+                listener=follow if args.follow else None,
+                progress=None if args.follow else lambda made, most, worst: bar(made, most, f"error {number(worst)}"),
+                warn=lambda text: console.complain(f"Note: {text}"),
+            )
+    except Interrupted as stop:
+        result = stop.result
+    if args.json:
+        console.say_json(result.to_dict())
+    else:
+        console.say(summary(result))
+    return STATUSES[result.status]

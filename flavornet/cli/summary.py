@@ -1,0 +1,123 @@
+"""What `run` tells a person: the answers, how training ended, what to try, and where things were put."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from flavornet import scenario as scenarios
+from flavornet.errors import counted
+from flavornet.report.text import number, shortened, table
+from flavornet.training.result import Result
+from flavornet.training.scores import Scores, choices, wanted, worst_errors
+
+MOST_ROWS, SAMPLE_ROWS, MOST_OUTPUTS, CONFUSIONS = 20, 5, 6, 5
+
+
+def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]:
+    examples, labels = scores.examples, scores.outputs
+    shown = len(examples) if len(examples) <= MOST_ROWS else SAMPLE_ROWS
+    few, classes, rows = len(labels) <= MOST_OUTPUTS, bool(examples.named.any()), []
+    for example in range(shown):
+        span = slice(*examples.reading_offsets[example : example + 2])
+        readings, targets, named = scores.readings[span], examples.targets[span], examples.named[span]
+        targeted, error = not np.isnan(targets).all(), float(worst_errors(readings, targets).max())
+        right = choices(readings[named], targets[named]) == wanted(targets[named])
+        if named[-1]:
+            target = labels[wanted(targets[-1])]
+        else:
+            given = ("-" if np.isnan(value) else number(value) for value in targets[-1].tolist())
+            target = " ".join(given) if few and not np.isnan(targets[-1]).all() else ""
+        if len(right) > 1:
+            verdict = f"{right.sum():,} of {len(right):,} right"
+        elif len(right) or (targeted and tolerance):
+            verdict = "right" if (right[0] if len(right) else error < (tolerance or 0)) else "wrong"
+        else:
+            verdict = ""
+        label = scores.labels[example]
+        # To a fixed place, so that a column lines up and 1e-16 reads as the 0 that it stands for.
+        values = [
+            f"{round(value, 4) + 0.0: .4f}" if abs(value) < 1e6 else number(value)
+            for value in readings[-1, : MOST_OUTPUTS * few]
+        ]
+        answer = label if classes or not few else ""
+        rows.append(
+            (shortened(examples.titles[example], 50), *values, answer, target, error if targeted else None, verdict)
+        )
+    lines = table((heading, *(f" {label}" for label in labels if few), "answer", "target", "error", ""), rows)
+    return lines if shown == len(examples) else [*lines, f"… and {len(examples) - shown:,} more; --json has all"]
+
+
+def _figures(what: str, scores: Scores, result: Result) -> Iterator[str]:
+    parts = []
+    if scores.accuracy is not None:
+        baseline = scores.baseline(result.setup.examples)
+        parts.append(f"accuracy {scores.accuracy:.3f} (the commonest label gets {baseline:.3f})")
+    if "legal" in scores.figures:
+        parts.append(f"a legal next symbol {scores.figures['legal']:.2%} of the time")
+    if not np.isnan(scores.examples.targets).all():
+        yield f"{what}: {', '.join(parts or [f'largest error {number(scores.max_error)}'])}."
+    if scores is result.test and "legal" not in scores.figures and (confusions := scores.confusions()):
+        worst = (
+            f"{right} taken for {given} ({count:,})" for (right, given), count in confusions.most_common(CONFUSIONS)
+        )
+        yield f"Confusions: {'; '.join(worst)}{'; …' if len(confusions) > CONFUSIONS else '.'}"
+
+
+def _ending(result: Result) -> str:
+    passes, error = counted(result.passes, "pass"), f"largest error {number(result.max_error)}"
+    match result.status:
+        case "converged":
+            return f"Converged after {passes}: {error}."
+        case "max_passes":
+            return f"Did not converge in {passes}: {error}, and the tolerance is {result.setup.settings.tolerance:g}."
+        case "diverged":
+            return f"Diverged: {result.fault}."
+        case "interrupted":
+            return f"Interrupted after {passes}."
+    return f"Trained for {passes}." if result.passes else f"Ran {counted(len(result.setup.examples), 'example')}."
+
+
+def _remedies(result: Result) -> list[str]:
+    """What to try after a run that failed."""
+    found, settings = scenarios.advice(result.setup), result.setup.settings
+    losses = result.history.curve()[:, 1]
+    earlier, latest = losses[len(losses) * 3 // 4 :][:1], losses[-max(len(losses) // 10, 1) :]
+    lower = f"--set train.rate={settings.rate / 3:.2g}"
+    if result.status == "diverged":
+        return [
+            *found,
+            f"Try a lower rate ({lower}), or smaller inputs."
+            if settings.max_passes
+            else "Try smaller weights or inputs.",
+        ]
+    if found:
+        return found
+    if len(losses) < 8 or latest.max() < 0.98 * earlier[0]:
+        return [f"The error was still falling; try --set train.max_passes={settings.max_passes * 5}."]
+    if np.ptp(latest) > 0.05 * latest.mean():
+        return [f"The error jumps about from pass to pass; try a lower rate ({lower})."]
+    return [f"The error has stopped falling; try another start, a lower rate ({lower}) or more nodes."]
+
+
+def summary(result: Result) -> Iterator[str]:
+    scenario, tolerance = result.model.scenario, result.setup.settings.tolerance
+    yield from (f"{scenario.name}: {scenario.description}".strip(": \n"), "")
+    sets = [(what, s) for what, s in (("example", result.scores), ("test", result.test)) if s and not result.fault]
+    for what, scores in sets:
+        yield from (*_answers(what, scores, tolerance), "")
+    yield _ending(result)
+    for what, scores in sets:
+        if what == "test" or not tolerance:
+            yield from _figures("Test" if what == "test" else "Examples", scores, result)
+    if result.status in ("max_passes", "diverged"):
+        yield from _remedies(result)
+    if result.saved:
+        again = f"; go on with --resume {shlex.quote(str(result.saved))}" if result.status == "interrupted" else ""
+        yield f"Model: {result.saved}{again}"
+    if result.log:
+        yield f"Log: {result.log}"
+        if result.traced:
+            yield f"Explain the last answer with: flavornet dribble why {shlex.quote(str(result.log))}"
+        else:
+            yield "It holds no messages; --log-passes last adds those of the last pass."

@@ -1,0 +1,88 @@
+"""A network and its examples described in a few lines."""
+
+import numpy as np
+
+from flavornet.errors import counted, listing
+from flavornet.model import graph
+from flavornet.model.arrays import Floats, Integers, run_starts
+from flavornet.model.examples import Examples
+from flavornet.model.network import HALF_LIFE, HOME, NODE_PARAMETERS, WEIGHT, Network
+from flavornet.model.setup import Setup
+from flavornet.model.time import TICKS
+from flavornet.report.text import number, table
+
+MOST_ROWS = 30
+
+
+def _range(values: Floats) -> str:
+    low, high = number(values.min()), number(values.max())
+    return low if low == high else f"{low} to {high}"
+
+
+def _cut(lines: list[str], rows: int) -> list[str]:
+    return [*lines, f"… and {rows - MOST_ROWS:,} more"] if rows > MOST_ROWS else lines
+
+
+def _groups(network: Network, parameters: Floats) -> list[str]:
+    rows = []
+    for group in network.groups[:MOST_ROWS]:
+        roles = (("input", network.inputs), ("output", network.outputs))
+        learned = (n for k, n in enumerate(NODE_PARAMETERS) if network.learned[network.span(k)][group.nodes].any())
+        rows.append(
+            (
+                group.name,
+                len(group.nodes),
+                " and ".join(role for role, nodes in roles if np.isin(group.nodes, nodes).any()) or "hidden",
+                ("bounded " if group.bounded else "") + group.flavor.name,
+                *(_range(parameters[network.span(kind)][group.nodes]) for kind in (HOME, HALF_LIFE)),
+                ", ".join(learned),
+            )
+        )
+    header = "group", "nodes", "role", "flavor", "resting_bias", "half_life", "learns"
+    return _cut(table(header, rows), len(network.groups))
+
+
+def _links(network: Network, parameters: Floats) -> list[str]:
+    source, target = network.group_of[network.sender], network.group_of[network.receiver]
+    blocks: list[Integers] = np.split(np.arange(len(source)), run_starts(source, target)[1:])
+    weights, learned = parameters[network.span(WEIGHT)], network.learned[network.span(WEIGHT)]
+    rows = [
+        (
+            network.groups[source[links[0]]].name,
+            network.groups[target[links[0]]].name,
+            len(links),
+            _range(weights[links]),
+            _range(network.delay[links] / TICKS),
+            "weight" if learned[links].any() else "",
+        )
+        for links in blocks[:MOST_ROWS]
+    ]
+    return _cut(table(("from", "to", "links", "weight", "delay", "learns"), rows), len(blocks))
+
+
+def network_lines(network: Network, parameters: Floats) -> list[str]:
+    size = f"{counted(len(network.names), 'node')} and {counted(len(network.sender), 'link')}"
+    loops = ", with loops" if graph.timing(network).loops else ""
+    lines = [f"{size}{loops}; {counted(int(network.learned.sum()), 'parameter')} to learn", ""]
+    lines += _groups(network, parameters)
+    return [*lines, "", *_links(network, parameters)] if len(network.sender) else lines
+
+
+def _examples(what: str, examples: Examples) -> str:
+    events = np.bincount(examples.owners[run_starts(examples.owners, examples.times)], minlength=len(examples))
+    each = counted(int(events[0]), "event") if np.ptp(events) == 0 else f"{events.min():,} to {events.max():,} events"
+    return f"{what}: {len(examples):,} of {each}"
+
+
+def setup_lines(setup: Setup) -> list[str]:
+    network, settings = setup.network, setup.settings
+    lines = [*network_lines(network, network.initial([setup.seed])[0]), ""]
+    lines.append(f"outputs: {listing(network.labels)}")
+    sets = ("examples", setup.examples), ("validation", setup.validation), ("test", setup.test)
+    lines += [_examples(what, examples) for what, examples in sets if examples is not None]
+    if not settings.max_passes:
+        return [*lines, "training: none; the examples are just run"]
+    passes = counted(settings.max_passes, "pass")
+    end = f"until every error is below {settings.tolerance:g}, for at most" if settings.tolerance else "for"
+    momentum = f" and momentum {settings.momentum:g}" if settings.momentum else ""
+    return [*lines, f"training: {settings.rule} at rate {settings.rate:g}{momentum}, {end} {passes}"]
