@@ -1,0 +1,92 @@
+"""The house style of figures, and saving them. Users' text stays text: `$x$` is no formula, `_a` no hidden label."""
+
+import io
+import math
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import LogFormatterSciNotation
+
+from flavornet.report import output
+from flavornet.report.palette import COLOURS, FAINT, MUTED
+from flavornet.report.text import printable
+
+DOTS_PER_INCH = 200
+# Text in an SVG stays editable, and equal figures give equal bytes.
+SAVING: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "flavornet",
+    "pdf.fonttype": 42,
+}
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.0), sharex: bool = False, sharey: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure of some size in inches, and its panels row by row."""
+    figure = Figure(figsize=size, layout="constrained")
+    panels = list(figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False).flat)
+    for axes in panels:
+        axes.set_prop_cycle(color=COLOURS * 3, linestyle=[style for style in ("-", "--", ":") for _ in COLOURS])
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(MUTED)
+        axes.tick_params(which="both", color=MUTED, labelsize=9)
+        axes.grid(color=FAINT, linewidth=0.6)
+        axes.set_axisbelow(True)
+    return figure, panels
+
+
+def legend(figure: Figure, entries: Mapping[str, Artist], title: str | None = None) -> None:
+    """A key to the right of the panels, where it covers nothing."""
+    key = figure.legend(
+        list(entries.values()), [""] * len(entries), title=title, loc="outside right center", frameon=False, fontsize=9
+    )
+    for text, label in zip(key.get_texts(), entries, strict=True):
+        text.set_text(label)  # given at once, a label that starts with "_" would be dropped
+
+
+class _Powers(LogFormatterSciNotation):
+    """Labels the ticks that matplotlib would, without its formulas."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        if not super().__call__(x, pos):
+            return ""
+        if not x or (self.axis and all(1e-4 < abs(end) < 1e5 for end in self.axis.get_view_interval())):
+            return f"{x:,g}"
+        power = math.floor(math.log10(abs(x)) + 1e-9)
+        return f"{x / 10.0**power:g}×".removeprefix("1×") + "10" + str(power).translate(RAISED)
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """As "png", "svg" or "pdf"."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):
+            axis.set_major_formatter(_Powers())
+        if isinstance(axis.get_minor_formatter(), LogFormatterSciNotation):
+            axis.set_minor_formatter(_Powers())
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+        text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
+    picture = io.BytesIO()
+    with matplotlib.rc_context(SAVING), warnings.catch_warnings():
+        if kind == "svg":  # its reader's fonts draw the letters
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(picture, format=kind, dpi=DOTS_PER_INCH, metadata=UNDATED.get(kind))
+    return picture.getvalue()
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """In the format that the name ends in. Only a picture is ever overwritten."""
+    output.check(path := Path(path))
+    output.write(path, render(figure, path.suffix.lower()[1:]))
