@@ -1,6 +1,7 @@
 """Stated limits. Input past one is refused before it can exhaust time or memory."""
 
 SCENARIO_BYTES = 20_000_000
+DATA_BYTES = 500_000_000  # the files of one set of examples
 NESTING = 32
 ALIASED_VALUES = 1_000_000
 ARITHMETIC_CHARACTERS = 200

@@ -29,8 +29,8 @@ train: {learn: [connection_bias, weight], rate: 0.3, tolerance: 0.05}
 test:
   gap: 1.5  # for the examples that set none; try  --set test.gap=10
   examples:
-    - {text: water well, target: noun}
-    - {text: eat well, target: adverb}
+    - {name: water (short pause) well, text: water well, target: noun}
+    - {name: eat (short pause) well, text: eat well, target: adverb}
     - {name: water (pause 3) well, text: water well, gap: 3, target: noun}
     - {name: eat (pause 3) well, text: eat well, gap: 3, target: adverb}
     - {name: water (pause 6) well, text: water well, gap: 6, target: noun}

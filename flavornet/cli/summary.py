@@ -24,7 +24,7 @@ def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]
         targeted, error = not np.isnan(targets).all(), float(worst_errors(readings, targets).max())
         right = choices(readings[named], targets[named]) == wanted(targets[named])
         if named[-1]:
-            target = labels[wanted(targets[-1])]
+            target = (*labels, "(unseen)", "")[wanted(targets[-1])]
         else:
             given = ("-" if np.isnan(value) else number(value) for value in targets[-1].tolist())
             target = " ".join(given) if few and not np.isnan(targets[-1]).all() else ""
@@ -109,7 +109,8 @@ def summary(result: Result) -> Iterator[str]:
     yield _ending(result)
     for what, scores in sets:
         if what == "test" or not tolerance:
-            yield from _figures("Test" if what == "test" else "Examples", scores, result)
+            tested = f"Test over {result.setup.folds} folds" if result.setup.folds else "Test"
+            yield from _figures(tested if what == "test" else "Examples", scores, result)
     if result.status in ("max_passes", "diverged"):
         yield from _remedies(result)
     if result.saved:

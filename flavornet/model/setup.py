@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from flavornet.model.arrays import Integers
 from flavornet.model.conditions import Conditions
 from flavornet.model.examples import Examples
 from flavornet.model.network import Network
@@ -25,3 +26,5 @@ class Setup:
     fitted: Mapping[str, Any] = field(factory=dict)  # JSON data taken from the training set: vocabulary, scaling
     files: Mapping[str, str] = field(factory=dict)  # the path and SHA-256 of each data file
     notices: Sequence[str] = ()  # for the user: rows excluded, unknown words
+    folds: int = 0  # if any, each test example is answered by a run that held its fold out
+    held_out: Integers | None = None  # the numbers of the scenario's examples that were held out as the test

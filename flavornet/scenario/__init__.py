@@ -5,7 +5,8 @@ from flavornet.scenario.loading import bundled, copy, description, from_document
 from flavornet.scenario.names import find_node
 from flavornet.scenario.overrides import override
 from flavornet.scenario.problems import Origin
-from flavornet.scenario.resolving import build_examples, build_network, resolve
+from flavornet.scenario.questions import ask, ask_files
+from flavornet.scenario.resolving import build_network, resolve
 from flavornet.scenario.spec import Event, Example, Lesion, Link, Node, Scenario, Sparse, Test, Train
 from flavornet.scenario.values import Spread
 
@@ -22,7 +23,8 @@ __all__ = [
     "Test",
     "Train",
     "advice",
-    "build_examples",
+    "ask",
+    "ask_files",
     "build_network",
     "bundled",
     "copy",

@@ -1,6 +1,7 @@
 """Scenarios from files and from JSON data, and back."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -61,12 +62,12 @@ def load(source: Source, cls: type[AnyScenario] = Scenario) -> AnyScenario:  # t
         tree = Tree(content)
     except Unreadable as error:
         raise (LimitError if error.limit else ScenarioError)(f"{label}:{error.line}: {error.cause}") from None
-    problems = Problems(Origin(path.stem, label, path.absolute().parent, content))
+    problems = Problems(Origin(path.stem, label, path.absolute().parent, content, path in bundled().values()))
     for line, key in tree.repeats:
         problems.add(line, f"the key {quoted(key)} is written twice; keep one")
     scenario = _parse(tree.root, cls, problems)
     if not scenario.needs_data:
-        build_setup(scenario, {}, problems)
+        build_setup(scenario, None, None, problems)
     problems.report()
     return scenario
 
@@ -77,9 +78,15 @@ def description(source: Source) -> str:
 
 
 def copy(source: Source, destination: Path) -> None:
-    """Write a new file with a scenario's text, comments and all."""
-    content = locate(source).read_bytes()
+    """Write a new file with a scenario's text, comments and all, and beside it the data that is bundled with it."""
+    path = locate(source)
+    content = path.read_bytes()
     destination.parent.mkdir(parents=True, exist_ok=True)
+    for data in path.parent.glob("data/*.tsv") if path in bundled().values() else ():
+        beside = destination.parent / "data" / data.name
+        if data.name.encode() in content and not beside.exists():
+            beside.parent.mkdir(exist_ok=True)
+            shutil.copyfile(data, beside)
     with destination.open("xb") as file:
         file.write(content)
 

@@ -6,10 +6,12 @@ from typing import Any
 import attrs
 
 from flavornet.errors import suggestion
+from flavornet.scenario.data.layout import DataFile
 from flavornet.scenario.kinds import is_list
 from flavornet.scenario.loading import AnyScenario, from_document
 from flavornet.scenario.problems import Invalid, Problems, quoted
-from flavornet.scenario.records import written
+from flavornet.scenario.records import keys, written
+from flavornet.scenario.spec import TEST_SOURCES
 from flavornet.scenario.yamltree import NULLS, Place, Tree, Unreadable
 
 
@@ -19,15 +21,25 @@ def override(scenario: AnyScenario, changes: Mapping[str, object]) -> AnyScenari
         return scenario
     document, changed = written(scenario), dict(scenario.origin.changed)
     origin = attrs.evolve(scenario.origin, changed=changed)
-    problems = Problems(origin)
+    problems, places = Problems(origin), []
     for key, value in changes.items():
         try:
-            changed[_assign(document, key.strip().split("."), _typed(value), ())] = key
+            places.append(_assign(document, key.strip().split("."), _typed(value), ()))
+            changed[places[-1]] = key
         except Invalid as error:
             changed[(key,)] = key
             problems.add((key,), str(error))
     problems.report()
+    _keep_one_test(document, places)
     return from_document(document, type(scenario), origin)
+
+
+def _keep_one_test(document: dict[str, Any], changed: list[Place]) -> None:
+    """To set where the test comes from is to replace where it came from."""
+    asked = {place[1] for place in changed if place[0] == "test" and len(place) == 2}
+    if isinstance(test := document.get("test"), dict) and any(test.get(name) for name in asked & {*TEST_SOURCES}):
+        for name in {*TEST_SOURCES, *(() if "file" in asked else keys(DataFile))} - asked - {"gap"}:
+            test.pop(name, None)
 
 
 def _typed(value: object) -> object:
@@ -58,7 +70,8 @@ def _assign(holder: Any, steps: list[str], value: object, place: Place) -> Place
     elif attrs.has(type(inner)):
         holder[step] = written(inner)
     elif is_list(inner):
-        holder[step] = list(inner)
+        bare = place == ("examples",) and rest[0] in keys(DataFile)
+        holder[step] = {} if bare else list(inner)
     else:
         raise Invalid(f"{step} is a single value, with no part {quoted(rest[0])}; set it as a whole")
     deepest = _assign(holder[step], rest, value, place)

@@ -33,6 +33,7 @@ class Origin:
     label: str = ""  # the file, as messages call it
     folder: Path = Path()  # what data paths are relative to
     source: bytes = field(default=b"", repr=False)
+    bundled: bool = False
     changed: Mapping[Place, str] = field(factory=dict)  # the key that `override` was given for each place
 
 

@@ -1,66 +1,67 @@
 """From a scenario as written to the network, examples and settings of a run."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 from attrs import evolve
 
-from flavornet.errors import ScenarioError, listing, suggestion
 from flavornet.model import census
 from flavornet.model.arrays import Integers
-from flavornet.model.examples import Examples
 from flavornet.model.flavors import FLAVORS
 from flavornet.model.network import Network
 from flavornet.model.setup import Setup
 from flavornet.scenario import learning
 from flavornet.scenario.conditions import build_conditions
-from flavornet.scenario.examples import Collector
 from flavornet.scenario.links import linked, with_random_weights
 from flavornet.scenario.names import Directory
 from flavornet.scenario.nodes import unlinked
-from flavornet.scenario.problems import Origin, Problems, quoted
+from flavornet.scenario.problems import Problems
+from flavornet.scenario.questions import Fitted
 from flavornet.scenario.records import plain
-from flavornet.scenario.spec import EXAMPLES, Scenario
-
-Fitted = Mapping[str, Any]  # JSON data taken from a training set; `fitted["names"][group]` names a group's nodes
+from flavornet.scenario.sets import Sets
+from flavornet.scenario.spec import Scenario
 
 
 def resolve(scenario: Scenario, *, fitted: Fitted | None = None, fold: int | None = None) -> Setup:
-    """All that a run needs. `fitted` and `fold` matter only to scenarios with data files."""
-    setup: Setup | None = None if scenario.needs_data else scenario.memo.get("setup")
+    """All that a run needs. A saved model brings what it has `fitted`; `fold` is the one to test on."""
+    setup: Setup | None = None if scenario.needs_data or fold is not None else scenario.memo.get("setup")
     if setup is None or any(FLAVORS.get(group.flavor.name) != group.flavor for group in setup.network.groups):
-        setup = build_setup(scenario, fitted or {}, Problems(scenario.origin))
+        setup = build_setup(scenario, fitted, fold, Problems(scenario.origin))
     for examples in (setup.examples, setup.test, setup.validation):
         if examples is not None:
             census.refuse_runaways(setup.network, examples, scenario.max_firings)
     return setup
 
 
-def build_setup(scenario: Scenario, fitted: Fitted, problems: Problems) -> Setup:
+def build_setup(scenario: Scenario, fitted: Fitted | None, fold: int | None, problems: Problems) -> Setup:
     """Reports every mistake of reference, together with those that `problems` already holds."""
-    network, entry = _network(scenario, fitted, problems)
+    sets = Sets(scenario, fitted, fold, problems)
+    network, entry = _network(scenario, sets.fitted, problems)
     settings = learning.settings(scenario, problems)
     conditions = build_conditions(scenario, network, entry, problems)
-    if not len(network.inputs) or not len(network.outputs):
+    if not len(network.inputs) or not len(network.outputs) or (scenario.needs_data and problems):
         problems.report()
-
-    examples = test = None
-    if scenario.examples is not None:
-        examples = Collector(network, problems).collect(scenario.examples, scenario.gap, ("examples",))
-    elif not problems:
+    examples = sets.own(network, sets.parts.training, "training")
+    if scenario.examples is None and not problems:
         problems.add((), 'a scenario needs "examples" to run')
-    if scenario.test and (tested := scenario.test.examples or scenario.examples):
-        gap = scenario.gap if scenario.test.gap is None else scenario.test.gap
-        place = ("test", "examples") if scenario.test.examples else ("examples",)
-        test = Collector(network, problems).collect(tested, gap, place)
+    test, validation = sets.tested(network), sets.own(network, sets.parts.validation, "validation")
     if examples and settings.max_passes and np.isnan(examples.targets).all():
         problems.add(("train",), 'no example has a target to learn from; add one, or leave "train" out')
     problems.report()
     assert examples is not None
-
-    setup = Setup(network, examples, settings, scenario.seed, test, conditions, document=plain(scenario), fitted=fitted)
-    scenario.memo["setup"] = setup
+    document = plain(scenario)
+    for place, paths in sets.paths.items():  # so that a log or a model finds them from anywhere
+        reduce(getitem, place, document)["file"] = paths
+    setup = Setup(
+        network, examples, settings, scenario.seed, test, conditions, validation,
+        scenario.train.patience if scenario.train else 0, document, sets.fitted, sets.hashes,
+        list(dict.fromkeys(sets.notices)),
+        folds=scenario.test.folds or 0 if scenario.test and fold is None else 0,
+        held_out=np.flatnonzero(sets.parts.test),
+    )  # fmt: skip
+    if fold is None:
+        scenario.memo["setup"] = setup
     return setup
 
 
@@ -70,31 +71,6 @@ def build_network(scenario: Scenario, fitted: Fitted | None = None) -> Network:
     network, _ = _network(scenario, fitted or {}, problems)
     problems.report()
     return network
-
-
-def build_examples(
-    scenario: Scenario, network: Network, fitted: Fitted | None, items: Iterable[object]
-) -> tuple[Examples, list[str]]:
-    """Examples to predict, each a text or an example, and notices about the words that were left out."""
-    problems, unknown = Problems(Origin()), list[str]()
-    listed = [{"text": item} if isinstance(item, str) else item for item in items]
-    parsed = EXAMPLES.take(listed, ("examples",), problems)
-    collector = Collector(network, problems, unknown)
-    try:
-        examples = collector.collect(parsed or (), scenario.gap, ("examples",))
-        problems.report()
-    except ScenarioError as error:
-        raise ScenarioError("\n".join([str(error), *_left_out(unknown, collector.inputs)])) from None
-    assert examples is not None
-    census.refuse_runaways(network, examples, scenario.max_firings)
-    return examples, _left_out(unknown, collector.inputs)
-
-
-def _left_out(unknown: list[str], inputs: Directory) -> list[str]:
-    words = list(dict.fromkeys(unknown))
-    if len(words) > 3:
-        return [f"{len(words):,} unknown words were left out: {listing(map(quoted, words))}"]
-    return [f"the unknown word {quoted(word)} was left out; {suggestion(word, list(inputs.near))}" for word in words]
 
 
 def _network(scenario: Scenario, fitted: Fitted, problems: Problems) -> tuple[Network, Integers]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Self
 
+import numpy as np
 from attrs import field, frozen
 
 from flavornet import limits
@@ -12,6 +13,7 @@ from flavornet.model.flavors import BUILT_IN
 from flavornet.model.losses import LOSSES
 from flavornet.model.network import LEARNABLE
 from flavornet.model.rules import RULES
+from flavornet.scenario.data.layout import TIME_UNIT, DataFile
 from flavornet.scenario.kinds import (
     NAME,
     NAMES,
@@ -35,6 +37,7 @@ from flavornet.scenario.values import Value, Values
 from flavornet.scenario.yamltree import Place
 
 FROM_DATA = "from-data"
+TEST_SOURCES = ("examples", "file", "split", "folds")
 
 Names = tuple[str, ...]
 Input = str | tuple[float, ...] | Mapping[str, float]
@@ -156,7 +159,15 @@ class ExampleList(ListOf):
         return CheckedExamples(super().parse(value, place, problems))
 
 
-EXAMPLES = Either("a list of examples", listed=ExampleList(Record(Example)))
+class FileRecord(Record):
+    def parse(self, value: Any, place: Place, problems: Problems) -> Any:
+        before, data = len(problems), super().parse(value, place, problems)
+        if not data.file and len(problems) == before:
+            raise Invalid('needs "file", the path of the data; examples that are written out go in a list')
+        return data
+
+
+EXAMPLES = Either("a list of examples, or {file: …}", listed=ExampleList(Record(Example)), mapped=FileRecord(DataFile))
 
 
 @frozen(kw_only=True)
@@ -171,6 +182,10 @@ class Train:
     batch: int = key(Whole(1), "How many examples' gradients are averaged for an update.", 1)
     shuffle: bool = key(Flag(), "Present the examples in a new order on each pass.", False)
     dropout: float = key(Number(least=0, below=1), "The share of stimuli silenced in training.", 0.0)
+    validation: float | None = key(
+        Number(above=0, below=1), "Hold out this share, and stop when its loss stops falling."
+    )
+    patience: int = key(Whole(1), "How many passes without a better validation loss end training.", 5)
 
 
 @frozen(kw_only=True)
@@ -188,16 +203,26 @@ class Lesion:
 
 
 @frozen(kw_only=True)
-class Test:
+class Test(DataFile):
+    """With `file`, the columns that it does not name are those of the training file."""
+
     __test__ = False  # or pytest would collect it from any test module that imports it
 
-    examples: tuple[Example, ...] | None = key(EXAMPLES, "The training examples unless given.")
-    gap: Decimal | None = key(Time(), "The time between words in the test.")
+    examples: tuple[Example, ...] | DataFile | None = key(EXAMPLES, "The training examples unless given.")
+    split: float | None = key(Number(above=0, below=1), "Hold out this share of the examples, picked by the seed.")
+    folds: int | None = key(Whole(2), "Cross-validate over this many folds.")
+    by: str | None = key(NAME, "A column or tag whose examples stay together when some are held out.")
     noise: float | Mapping[str, float] | None = key(
         Either("a number, or a map of nodes to numbers", DEVIATION, mapped=MapOf(DEVIATION)),
         "Noise for the test alone, on all nodes or on those named.",
     )
     lesions: tuple[Lesion, ...] = key(ListOf(Record(Lesion), empty=True), "Damage for the test alone.", ())
+
+    def conflict(self) -> str | None:
+        if len(given := [name for name in TEST_SOURCES if getattr(self, name)]) > 1:
+            return f'has both "{given[0]}" and "{given[1]}"; keep one'
+        stray = [name for name in keys(DataFile) if name != "gap" and getattr(self, name) is not None]
+        return f'has "{stray[0]}" but no "file" for it to describe' if stray and not self.file else None
 
 
 class TestOrExamples(Kind):
@@ -206,6 +231,37 @@ class TestOrExamples(Kind):
 
     def schema(self) -> Schema:
         return {"anyOf": [EXAMPLES.schema(), Record(Test).schema()]}
+
+
+class Anything(Kind):
+    """A value for another key, which that key will check."""
+
+    def parse(self, value: Any, place: Place, problems: Problems) -> Any:
+        if isinstance(value, Mapping):
+            return {str(name): self.parse(item, place, problems) for name, item in value.items()}
+        if is_list(value):
+            return tuple(self.parse(item, place, problems) for item in value)
+        return value.item() if isinstance(value, np.generic) else value
+
+    def schema(self) -> Schema:
+        return {}
+
+
+@frozen(kw_only=True)
+class Chart:
+    x: str = key(NAME, "The varied key or tag along the horizontal axis.", required=True)
+    y: str | None = key(NAME, "The column to average.")
+    by: Names | None = key(NAMES, "The varied keys or tags that get a line each.")
+    x_label: str | None = key(Text(), "The title of the horizontal axis.")
+    y_label: str | None = key(Text(), "The title of the vertical axis.")
+
+
+@frozen(kw_only=True)
+class Study:
+    seeds: int = key(Whole(1), "How many seeds, or simulated subjects.", 1)
+    vary: Mapping[str, tuple[Any, ...]] | None = key(MapOf(ListOf(Anything())), "Values for each of some keys.")
+    per_example: bool = key(Flag(), "A row for each run and example.", False)
+    plot: Chart | None = key(Record(Chart), "The figure that --plot draws.")
 
 
 class Memo(dict[str, Any]):
@@ -227,9 +283,11 @@ class Scenario:
     inputs: Names = key(NAMES, "The nodes that a list of input values goes to.", required=True)
     outputs: Names = key(NAMES, "The nodes that give the answer.", required=True)
     gap: Decimal = key(Time(), "The time between the words of a text.", Decimal(1))
-    examples: tuple[Example, ...] | None = key(EXAMPLES, "What is run and learned from.")
+    time_unit: str | None = key(TIME_UNIT, "What one unit of time is, for data with timestamps.")
+    examples: tuple[Example, ...] | DataFile | None = key(EXAMPLES, "What is run and learned from.")
     train: Train | None = key(Record(Train), "How to learn. Without it the examples are just run.")
     test: Test | None = key(TestOrExamples(), "What is scored and never learned from.")
+    study: Study | None = key(Record(Study), "What `flavornet sweep` does unless it is told otherwise.")
     max_firings: int = key(Whole(1), "The most firings in one example.", limits.FIRINGS)
     origin: Origin = field(factory=Origin, eq=False)
     memo: Memo = field(factory=Memo, init=False, eq=False)
@@ -260,7 +318,13 @@ class Scenario:
     @property
     def needs_data(self) -> bool:
         """Whether it cannot be resolved without reading a data file."""
-        return any(node and node.names == FROM_DATA for node in (self.nodes or {}).values())
+        tested = self.test and (self.test.file or isinstance(self.test.examples, DataFile))
+        return isinstance(self.examples, DataFile) or bool(tested)
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether the seed picks some examples not to learn from."""
+        return bool((self.test and (self.test.split or self.test.folds)) or (self.train and self.train.validation))
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name}{': ' if self.description else ''}{self.description.strip()}>"

@@ -61,7 +61,7 @@ class Model:
 
     def predict(self, item: Any) -> Prediction:
         """The answer to a text, or to an example written as in a scenario."""
-        examples, _ = scenarios.build_examples(self.scenario, self.network, self.fitted, [item])
+        examples, _ = scenarios.ask(self.scenario, self.network, self.fitted, [item])
         scores = self.score(examples, Machinery())
         return Prediction(scores.labels[0], dict(zip(self.network.labels, scores.answers[0].tolist(), strict=True)))
 

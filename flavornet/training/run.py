@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flavornet.dribble.records import FORMAT, RunEnd, RunStart
 from flavornet.dribble.writing import Dribble, Listener, LogError, LogFile
@@ -20,12 +20,12 @@ from flavornet.model.description import describe
 from flavornet.model.examples import Examples
 from flavornet.model.setup import Setup
 from flavornet.model.state import CHECK, DIVERGED, FAULT, PASSES, PHASE, POSITION, STATUS, TEST, TRAIN, TrainingState
-from flavornet.scenario import Scenario
+from flavornet.scenario import Scenario, resolve
 from flavornet.training import estimate, interrupts, saving
 from flavornet.training.driving import Machinery, budgets, scorer
 from flavornet.training.model import Model
 from flavornet.training.result import History, Interrupted, Result
-from flavornet.training.scores import Scores
+from flavornet.training.scores import Pool, Scores
 from flavornet.training.tracing import PassLog, chosen_passes
 from flavornet.training.trainers import trainer
 from flavornet.version import __version__
@@ -185,6 +185,9 @@ class Run:
         setup = self.setup
         if setup.test is None or self.fault:
             return
+        if setup.folds:
+            self._cross_validate(setup.test)
+            return
         scoring = self.state.scoring(TEST)
         scoring.parameters[:] = setup.conditions.apply(setup.network, scoring.parameters, scoring.seeds)
         self._trace(setup.test, scoring.copy())
@@ -193,6 +196,22 @@ class Run:
         self.test = Scores(setup.test, run.readings, setup.network.labels)
         if scoring.rows[0, STATUS] == DIVERGED:
             self._note_fault(scoring, "in the test")
+
+    def _cross_validate(self, examples: Examples) -> None:
+        """Each fold is a run of its own, from the start and without a log."""
+        options, scenario = Options(self.engine, progress=self.options.progress), self.model.scenario
+        pool = Pool(examples, self.setup.network.labels)
+        for fold in range(self.setup.folds):
+            setup = resolve(scenario, fold=fold)
+            for notice in setup.notices:
+                if "counts as wrong" in notice:
+                    self.options.warn(f"fold {fold + 1}: {notice}")
+            result = Run(scenario, evolve(setup, notices=()), options)()
+            if result.fault or result.test is None or setup.held_out is None:
+                self.fault = f"{result.fault} of fold {fold + 1}"
+                return
+            pool.add(setup.held_out, result.test)
+        self.test = pool.scores
 
     def _note_fault(self, state: TrainingState, when: str) -> None:
         network = self.setup.network

@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
-from flavornet.model.arrays import Floats, Integers
+from flavornet.model.arrays import Floats, Integers, ranges
 from flavornet.model.examples import Examples
+
+UNSEEN = -2
 
 
 def choices(readings: Floats, targets: Floats) -> Integers:
@@ -19,7 +21,8 @@ def choices(readings: Floats, targets: Floats) -> Integers:
 
 
 def wanted(targets: Floats) -> Integers:
-    return choices(np.nan_to_num(targets), targets)
+    """The output that each named target asks for; UNSEEN if its label has no node."""
+    return np.where((targets > 0).any(axis=-1), np.nan_to_num(targets).argmax(axis=-1), UNSEEN)
 
 
 def worst_errors(readings: Floats, targets: Floats) -> Floats:
@@ -80,7 +83,8 @@ class Scores:
         """How often each label was wanted and another given."""
         targets = self.examples.targets[self.examples.named]
         pairs = zip(wanted(targets), choices(self.readings[self.examples.named], targets), strict=True)
-        return Counter((self.outputs[right], self.outputs[given]) for right, given in pairs if 0 <= given != right)
+        names = (*self.outputs, "an unseen label", "")
+        return Counter((names[right], self.outputs[given]) for right, given in pairs if 0 <= given != right)
 
     def baseline(self, training: Examples) -> float | None:
         """The accuracy of always giving the commonest training label, among those that take part."""
@@ -89,3 +93,19 @@ class Scores:
         counts = np.bincount(wanted(training.targets[training.named]), minlength=len(self.outputs))
         targets = self.examples.targets[self.examples.named]
         return float((choices(counts.astype(float), targets) == wanted(targets)).mean())
+
+
+class Pool:
+    """Gathers the answers of several folds, whose networks may each lack some outputs."""
+
+    def __init__(self, examples: Examples, outputs: tuple[str, ...]) -> None:
+        self.scores = Scores(examples, np.full(examples.targets.shape, np.nan), outputs)
+
+    def add(self, numbers: Integers, fold: Scores) -> None:
+        starts, readings = self.scores.examples.reading_offsets, self.scores.readings
+        rows = ranges(starts[numbers], np.diff(starts)[numbers])
+        # An output that a fold lacks must not be its highest.
+        readings[rows] = np.minimum(np.nextafter(fold.readings.min(axis=1, keepdims=True), -np.inf), 0.0)
+        columns = {label: column for column, label in enumerate(self.scores.outputs)}
+        shared = [k for k, label in enumerate(fold.outputs) if label in columns]
+        readings[rows[:, None], [columns[fold.outputs[k]] for k in shared]] = fold.readings[:, shared]

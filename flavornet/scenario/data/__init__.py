@@ -1,0 +1,1 @@
+"""Data files: tables in, timed stimuli and targets out, with nothing fitted on the test part."""
