@@ -12,7 +12,7 @@ from flavornet.training.result import Result
 from flavornet.training.run import Options, Run
 
 if TYPE_CHECKING:
-    from flavornet.experiments.sweep import Sweep
+    from flavornet.experiments.sweeps.result import Sweep
 
 Path = str | os.PathLike[str]
 
@@ -35,7 +35,7 @@ class Scenario(scenarios.Scenario):
 
     def run(self, *, seed: int | None = None, resume: Model | Path | None = None, **options: Any) -> Result:
         """Train and test. `options` are those of `flavornet.Options`; no log is written unless one is asked for."""
-        model = resume if resume is None or isinstance(resume, Model) else Model.load(resume)
+        model = _model(resume)
         if model and seed not in (None, model.seed):
             raise FlavornetError(f"the model goes on with its own seed, {model.seed}; give no other")
         seed = model.seed if model else seed
@@ -43,11 +43,22 @@ class Scenario(scenarios.Scenario):
         setup = scenarios.resolve(scenario, fitted=model.fitted if model else None)
         return Run(scenario, setup, Options(**options), model)()
 
-    def sweep(self, seeds: int = 1, vary: Mapping[str, Iterable[object]] | None = None, **options: Any) -> "Sweep":
-        """Run seeds 0 to `seeds` − 1 at every point of a grid of settings."""
-        from flavornet.experiments.sweep import sweep
+    def sweep(
+        self,
+        seeds: int | None = None,
+        vary: Mapping[str, Iterable[object]] | None = None,
+        *,
+        model: Model | Path | None = None,
+        **options: Any,
+    ) -> "Sweep":
+        """Run seeds 0 to `seeds` − 1 at every point of a grid. `options` are those of the command."""
+        from flavornet.experiments.sweeps.running import sweep
 
-        return sweep(self, seeds, vary or {}, **options)
+        return sweep(self, seeds, vary or {}, model=_model(model), **options)
+
+
+def _model(given: Model | Path | None) -> Model | None:
+    return given if given is None or isinstance(given, Model) else Model.load(given)
 
 
 def load(source: Path) -> Scenario:

@@ -11,6 +11,7 @@ EVENTS = 2_000_000  # in one example
 TARGET_VALUES = 200_000_000  # answers times outputs, over a set of examples
 FIRINGS = 10_000_000  # in one example; the default of `max_firings`
 TIME_SPAN = 9_000_000_000
+SWEEP_POINTS = 100_000  # of a grid
 SWEEP_RUNS = 100_000_000
 DISK_RESERVE = 200_000_000  # bytes that a log leaves free
 JACOBIAN_VALUES = 100_000_000  # levenberg-marquardt: learned parameters times targets, or squared

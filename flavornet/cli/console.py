@@ -17,6 +17,10 @@ def complain(text: str) -> None:
     sys.stderr.writelines(f"{printable(line)}\n" for line in text.split("\n"))
 
 
+def note(text: str) -> None:
+    complain(f"Note: {text}")
+
+
 def say_json(data: object) -> None:
     from flavornet.dribble.encoding import to_json
 

@@ -29,8 +29,13 @@ def add_plugins(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_scenario(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scenario", metavar="SCENARIO", help="a YAML file, or a name from `flavornet list`")
+def add_scenario(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    parser.add_argument(
+        "scenario",
+        nargs="?" if optional else None,
+        metavar="SCENARIO",
+        help="a YAML file, or a name from `flavornet list`",
+    )
     parser.add_argument(
         "--set",
         action="append",

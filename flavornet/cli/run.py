@@ -48,7 +48,7 @@ def main(args: argparse.Namespace) -> int:
                 save=args.save,
                 listener=follow if args.follow else None,
                 progress=None if args.follow else lambda made, most, worst: bar(made, most, f"error {number(worst)}"),
-                warn=lambda text: console.complain(f"Note: {text}"),
+                warn=console.note,
             )
     except Interrupted as stop:
         result = stop.result

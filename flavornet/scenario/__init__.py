@@ -7,10 +7,11 @@ from flavornet.scenario.overrides import override
 from flavornet.scenario.problems import Origin
 from flavornet.scenario.questions import ask, ask_files
 from flavornet.scenario.resolving import build_network, resolve
-from flavornet.scenario.spec import Event, Example, Lesion, Link, Node, Scenario, Sparse, Test, Train
+from flavornet.scenario.spec import Chart, Event, Example, Lesion, Link, Node, Scenario, Sparse, Study, Test, Train
 from flavornet.scenario.values import Spread
 
 __all__ = [
+    "Chart",
     "Event",
     "Example",
     "Lesion",
@@ -20,6 +21,7 @@ __all__ = [
     "Scenario",
     "Sparse",
     "Spread",
+    "Study",
     "Test",
     "Train",
     "advice",

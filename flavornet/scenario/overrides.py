@@ -1,11 +1,13 @@
 """Changes to a scenario by dotted keys, as `--set` and `--vary` give them."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from flavornet.errors import suggestion
+from flavornet.errors import ScenarioError, suggestion
 from flavornet.scenario.data.layout import DataFile
 from flavornet.scenario.kinds import is_list
 from flavornet.scenario.loading import AnyScenario, from_document
@@ -40,6 +42,32 @@ def _keep_one_test(document: dict[str, Any], changed: list[Place]) -> None:
     if isinstance(test := document.get("test"), dict) and any(test.get(name) for name in asked & {*TEST_SOURCES}):
         for name in {*TEST_SOURCES, *(() if "file" in asked else keys(DataFile))} - asked - {"gap"}:
             test.pop(name, None)
+
+
+def typed_form(value: object) -> str:
+    """A value as `--set` takes it."""
+    return value.strip() if isinstance(value, str) else _flow(value)
+
+
+def _flow(value: object) -> str:
+    if attrs.has(type(value)):
+        value = written(value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(name)}: {_flow(item)}" for name, item in value.items()) + "}"
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return f"[{', '.join(map(_flow, value))}]"
+    if isinstance(value, str) and (value in NULLS or not re.fullmatch(r"[\w(-][\w.+*/()-]*", value)):
+        return json.dumps(value, ensure_ascii=False)
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def typed_list(key: str, text: str) -> list[object]:
+    """The values of `--vary`. Commas inside brackets do not divide them."""
+    try:
+        values = _typed(f"[{text}]")
+    except Invalid as error:
+        raise ScenarioError(f"--vary {key}: {error}") from None
+    return values if isinstance(values, list) else [text]
 
 
 def _typed(value: object) -> object:

@@ -249,7 +249,7 @@ class Anything(Kind):
 
 @frozen(kw_only=True)
 class Chart:
-    x: str = key(NAME, "The varied key or tag along the horizontal axis.", required=True)
+    x: str | None = key(NAME, "The varied key or tag along the horizontal axis.")
     y: str | None = key(NAME, "The column to average.")
     by: Names | None = key(NAMES, "The varied keys or tags that get a line each.")
     x_label: str | None = key(Text(), "The title of the horizontal axis.")

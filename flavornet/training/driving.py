@@ -1,7 +1,7 @@
 """Choosing an engine, and driving it in steps short enough for progress, Ctrl-C and saving."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from attrs import frozen
@@ -60,14 +60,14 @@ def budgets() -> Iterator[int]:
 
 
 class Trainer:
-    """Takes one run forward. This one leaves all to the engine's own pass loop."""
+    """Takes a run forward, or on the compiled engine many. This one leaves all to the engine's own pass loop."""
 
     def __init__(self, engine: Engine, state: TrainingState) -> None:
         self.engine, self.state, self.row = engine, state, state.rows[0]
 
     @property
     def running(self) -> bool:
-        return bool(self.row[STATUS] == RUNNING)
+        return bool((self.state.rows[:, STATUS] == RUNNING).any())
 
     @property
     def passes(self) -> int:
@@ -84,19 +84,26 @@ class Trainer:
         ended, job.cursor[SUMMARIES] = job.cursor[SUMMARIES], 0
         return np.array(job.history[: ended * SUMMARY]).reshape(-1, SUMMARY)
 
-    def finish(self) -> Floats:
+    def finish(self, pause: Callable[[], None] = lambda: None) -> Floats:
         """Run to the end, and give the last pass's row."""
         steps, summaries = budgets(), np.empty((0, SUMMARY))
         while self.running:
             with interrupts.held():
                 summaries = self.step(next(steps))
+            pause()
         return summaries[-1:]
 
     @property
+    def all_readings(self) -> Floats:
+        """[run, reading, output], from the last pass that learned nothing; NaN for a run that diverged."""
+        readings = np.array(self.engine.job.answers).reshape(len(self.state.rows), -1, self.engine.job.outputs)
+        readings[self.state.rows[:, FAULT] >= 0] = np.nan
+        return readings
+
+    @property
     def readings(self) -> Floats:
-        """[reading, output], from the last pass that learned nothing; NaN if the run diverged."""
-        readings = np.array(self.engine.job.answers).reshape(-1, self.engine.job.outputs)
-        return readings if self.row[FAULT] < 0 else readings * np.nan
+        first: Floats = self.all_readings[0]
+        return first
 
 
 def scorer(

@@ -35,6 +35,7 @@ class Prediction:
 @frozen(eq=False, repr=False)
 class Model:
     scenario: Scenario
+    document: Mapping[str, Any]  # the scenario as JSON data, with the full paths of its data files
     network: Network
     settings: Settings
     fitted: Mapping[str, Any]
@@ -71,7 +72,7 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {
             "name": self.scenario.name,
-            "scenario": scenarios.to_document(self.scenario),
+            "scenario": self.document,
             "settings": attrs.asdict(self.settings),
             "fitted": self.fitted,
             "count": self.count,
@@ -80,10 +81,10 @@ class Model:
         saving.write(Path(path), header, self.state)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str], kind: type[Scenario] = Scenario) -> "Model":
         header, state = saving.read(path := Path(path))
         try:
-            scenario = scenarios.from_document(header["scenario"], Scenario, scenarios.Origin(header["name"]))
+            scenario = scenarios.from_document(header["scenario"], kind, scenarios.Origin(header["name"]))
             network = scenarios.build_network(scenario, header["fitted"])
             shapes = state.seeds.shape, state.rows.shape
             if (
@@ -91,9 +92,8 @@ class Model:
                 or network.fingerprint != header["fingerprint"]
             ):
                 raise FlavornetError("its parameters do not fit its network")
-            return cls(
-                scenario, network, Settings(**header["settings"]), header["fitted"], state, header["count"], path
-            )
+            settings = Settings(**header["settings"])
+            return cls(scenario, header["scenario"], network, settings, header["fitted"], state, header["count"], path)
         except (KeyError, TypeError) as error:
             raise FlavornetError(f"{path} is damaged: its header is incomplete") from error
         except FlavornetError as error:

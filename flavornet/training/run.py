@@ -58,7 +58,9 @@ class Run:
         self.complete = self.engine == "simpy" and not self.chosen  # whether the engine logs as it goes
         fresh = TrainingState.start(setup.network, [setup.seed], setup.settings.max_passes)
         self.state = resume.state_for(setup) if resume else fresh
-        self.model = Model(scenario, setup.network, setup.settings, setup.fitted, self.state, len(setup.examples))
+        self.model = Model(
+            scenario, setup.document, setup.network, setup.settings, setup.fitted, self.state, len(setup.examples)
+        )
         self.history = History()
         self.dribble: Dribble | None = None
         self.pass_log: PassLog | None = None

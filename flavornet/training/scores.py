@@ -31,6 +31,14 @@ def worst_errors(readings: Floats, targets: Floats) -> Floats:
     return errors
 
 
+def losses(readings: Floats, targets: Floats, loss: str) -> Floats:
+    """Of each reading. Under softmax, readings are probabilities already."""
+    with np.errstate(all="ignore"):
+        terms = -targets * np.log(readings) if loss == "softmax" else 0.5 * (targets - readings) ** 2
+    total: Floats = np.where(np.isnan(targets) | ((targets == 0) & (loss == "softmax")), 0.0, terms).sum(axis=-1)
+    return total
+
+
 def figures(readings: Floats, examples: Examples) -> dict[str, Floats]:
     """`max_error`, and where they apply `accuracy` and the share of `legal` choices."""
     found = {"max_error": worst_errors(readings, examples.targets).max(axis=-1)}
@@ -40,7 +48,8 @@ def figures(readings: Floats, examples: Examples) -> dict[str, Floats]:
     if examples.legal is not None and len(rows := np.flatnonzero(examples.legal.any(axis=-1))):
         chosen = choices(readings[..., rows, :], examples.targets[rows])
         found["legal"] = (examples.legal[rows, chosen] & (chosen >= 0)).mean(axis=-1)
-    return found
+    diverged = np.isnan(readings).all(axis=(-2, -1))
+    return {name: np.where(diverged, np.nan, values) for name, values in found.items()}
 
 
 @frozen(eq=False, slots=False, repr=False)

@@ -84,7 +84,7 @@ def test_a_run_gives_the_same_bits_alone_and_beside_others(seed):
         for _ in range(100):
             engine.advance(7)
         assert "interrupted" not in state.statuses
-        return state.parameters, Trainer(engine, state).readings.reshape(len(seeds), -1)
+        return state.parameters, Trainer(engine, state).all_readings
 
     together = trained(range(40))
     for run_seed in (0, 31, 39):

@@ -12,6 +12,7 @@ from pathlib import Path
 from attrs import define
 
 from flavornet import limits
+from flavornet.dribble.database import connect, failing_as, file_literal
 from flavornet.errors import LimitError, ScenarioError, counted, listing, suggestion
 from flavornet.scenario.data.layout import DataFile
 from flavornet.scenario.problems import quoted
@@ -132,17 +133,10 @@ def _label(path: Path) -> str:
 
 
 def _parquet(path: Path, label: str) -> tuple[Sequence[str], Rows, list[int]]:
-    import duckdb
-
-    from flavornet.dribble.database import connect
-
-    try:
-        query = "SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM read_parquet(?, hive_partitioning = false)"
-        with connect() as database:
-            header = database.read_parquet(glob.escape(str(path)), hive_partitioning=False).columns
-            rows: Rows = list(database.execute(query, [glob.escape(str(path))]).fetchall())
-    except duckdb.Error as error:
-        raise ScenarioError(f"{label}: this is no readable Parquet file: {str(error).splitlines()[0]}") from None
+    source = f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+    with failing_as(f"{label}: this is no readable Parquet file"), connect() as database:
+        header = database.sql(f"FROM {source}").columns
+        rows: Rows = list(database.execute(f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {source}").fetchall())
     return header, rows, [1, *range(1, len(rows) + 1)]
 
 

@@ -1,0 +1,141 @@
+"""One piece of a sweep's work: some seeds at one training point, made into rows of CSV."""
+
+import csv
+import io
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from flavornet import scenario as scenarios
+from flavornet.errors import FlavornetError
+from flavornet.experiments.sweeps.columns import Cells, text
+from flavornet.experiments.sweeps.design import Design, Point, resolved, seed_shapes
+from flavornet.model.arrays import Floats, Integers
+from flavornet.model.flavors import FLAVORS
+from flavornet.model.setup import Setup
+from flavornet.model.state import CHECK, DIVERGED, STATUS, STATUSES, TEST, TrainingState
+from flavornet.scenario import Scenario
+from flavornet.training import many, scores
+from flavornet.training.driving import Machinery
+from flavornet.training.run import Options, Run
+from flavornet.version import __version__
+
+Pause = Callable[[], None]  # called often; it may raise to abandon the block
+Setups = tuple[Scenario, Setup, list[Setup]]  # for training, and for each test point
+
+_RECENT: dict[tuple[str, int], Setups] = {}
+REMEMBERED = 3
+
+
+class Block(NamedTuple):
+    point: int
+    first: int
+    seeds: int
+
+
+class Finished(NamedTuple):
+    rows: bytes
+    seconds: float
+
+
+def csv_bytes(rows: Any) -> bytes:
+    csv.writer(sink := io.StringIO(), lineterminator="\n").writerows(rows)
+    return sink.getvalue().encode()
+
+
+def _setups(design: Design, scenario: Scenario) -> Setups:
+    setup = resolved(scenario, design.model)
+    tests = [
+        evolve(scenarios.resolve(scenarios.override(scenario, point), fitted=setup.fitted), network=setup.network)
+        if point
+        else setup
+        for point in design.tests
+    ]
+    if any(design.files.get(path) != digest for test in tests for path, digest in test.files.items()):
+        raise FlavornetError("a data file is not the same as when the sweep began")
+    return scenario, setup, tests
+
+
+def run_block(design: Design, block: Block, pause: Pause = lambda: None) -> Finished:
+    if design.version != __version__:
+        raise FlavornetError(f"a worker has flavornet {__version__}, and this is {design.version}; make them equal")
+    FLAVORS.update({flavor.name: flavor for flavor in design.flavors})
+    began, point, key = time.perf_counter(), design.trainings[block.point], (design.fingerprint, block.point)
+    if (setups := _RECENT.get(key)) is None:
+        setups = _RECENT[key] = _setups(design, scenarios.override(design.scenario, point))
+        for old in list(_RECENT)[:-REMEMBERED]:
+            _RECENT.pop(old, None)
+    seeds = np.arange(block.first, block.first + block.seeds)
+    if design.model is None and seed_shapes(*setups[:2]):
+        own = (_setups(design, scenarios.override(setups[0], {"seed": seed})) for seed in seeds.tolist())
+        parts = [_rows(design, point, each, seeds[k : k + 1], pause) for k, each in enumerate(own)]
+    else:
+        parts = [_rows(design, point, setups, seeds, pause)]
+    return Finished(b"".join(parts), time.perf_counter() - began)
+
+
+def _rows(design: Design, point: Point, setups: Setups, seeds: Integers, pause: Pause) -> bytes:
+    """By seed, then by test point, then by example."""
+    tables, names = [], design.columns.names
+    for test_point, cells in zip(design.tests, _cells(design, setups, seeds, pause), strict=True):
+        shape = (len(seeds), len(cells["example"]) if "example" in cells else 1)
+        fixed = {key: text(value) for key, value in {**point, **test_point}.items()}
+        columns = [
+            np.broadcast_to(cells[name], shape).ravel().tolist() if name in cells else itertools.repeat(fixed.get(name))
+            for name in names
+        ]
+        tables.append((zip(*columns, strict=False), shape[1]))
+    if len(tables) == 1:
+        return csv_bytes(tables[0][0])
+    return csv_bytes(row for _ in seeds for rows, each in tables for row in itertools.islice(rows, each))
+
+
+def _cells(design: Design, setups: Setups, seeds: Integers, pause: Pause) -> Iterator[Cells]:
+    (scenario, setup, tests), machinery = setups, Machinery(design.engine)
+    state, readings, folded = _trained(design, scenario, setup, seeds, pause)
+    failed = state.rows[:, STATUS] == DIVERGED
+    for test in tests:
+        statuses, examples, answered = state.rows[:, STATUS].astype(np.int64), setup.examples, readings
+        figures = scores.figures(readings, examples)
+        if test.test:
+            examples = test.test
+            if folded is None:
+                scoring = state.scoring(TEST)
+                scoring.parameters[failed] = 0.0  # so that no run's faults reach the plan that all share
+                scoring.parameters[:] = test.conditions.apply(setup.network, scoring.parameters, scoring.seeds)
+                answered = many.score(machinery, setup, examples, scoring, pause)
+                answered[failed] = np.nan
+                statuses[scoring.rows[:, STATUS] == DIVERGED] = DIVERGED
+            else:
+                answered = folded
+            figures |= {f"test_{name}": values for name, values in scores.figures(answered, examples).items()}
+        per_run: Cells = {"seed": seeds, "status": np.array(STATUSES, dtype=object)[statuses], "passes": state.passes}
+        cells = {name: values[:, None] for name, values in (per_run | figures).items()}
+        if design.columns.per_example:
+            cells |= design.columns.of_examples(examples, answered, setup.network.labels, setup.settings.loss)
+        yield cells
+
+
+def _trained(
+    design: Design, scenario: Scenario, setup: Setup, seeds: Sequence[int] | Integers, pause: Pause
+) -> tuple[TrainingState, Floats, Floats | None]:
+    """The state, the readings of the training examples, and those of the test if it is over folds."""
+    machinery = Machinery(design.engine)
+    if design.model:
+        state = TrainingState(np.array(seeds, dtype=np.uint64), np.repeat(design.model.state.rows, len(seeds), axis=0))
+        state.parameters[:] = design.model.state_for(setup).parameters
+        check = TrainingState(design.model.state.seeds, state.rows[:1]).scoring(CHECK)
+        return state, np.repeat(many.score(machinery, setup, setup.examples, check, pause), len(seeds), axis=0), None
+    if setup.folds and setup.test:
+        result = Run(scenario, setup, Options(design.engine, progress=lambda *_: pause(), warn=lambda _: None))()
+        assert result.scores is not None
+        if result.fault:
+            result.model.state.rows[0, STATUS] = DIVERGED
+        tested = result.test.readings if result.test else setup.test.targets * np.nan
+        return result.model.state, result.scores.readings[None], tested[None]
+    state = TrainingState.start(setup.network, seeds, setup.settings.max_passes)
+    return state, many.train(machinery, setup, state, pause), None

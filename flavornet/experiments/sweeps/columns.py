@@ -1,0 +1,93 @@
+"""The columns of a sweep's table, and those of them that describe single examples."""
+
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from flavornet.dribble.spreadsheet import inert
+from flavornet.model.arrays import Floats
+from flavornet.model.examples import Examples
+from flavornet.model.setup import Setup
+from flavornet.report.text import printable
+from flavornet.training import scores
+
+Cells = dict[str, NDArray[Any]]
+
+OF_A_RUN = ("status", "passes", "max_error")
+FIGURES = ("accuracy", "legal", "test_max_error", "test_accuracy", "test_legal")
+OF_AN_EXAMPLE = ("answer", "target", "correct", "target_output", "error", "loss")
+TEXT = ("status", "title", "answer", "target")
+WHOLE = ("seed", "passes", "example")
+OUTPUT = "output."
+RESERVED = {"seed", "converged", "example", "title", *OF_A_RUN, *FIGURES, *OF_AN_EXAMPLE}
+
+
+def text(cell: str) -> str:
+    """On one line, and no formula to a spreadsheet."""
+    return inert(printable(cell))
+
+
+@frozen
+class Columns:
+    keys: tuple[str, ...]
+    per_example: bool
+    figures: frozenset[str] = frozenset()
+    tags: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+    def with_those_of(self, setup: Setup) -> "Columns":
+        found = set(scores.figures(setup.examples.targets, setup.examples))
+        if setup.test:
+            found |= {f"test_{name}" for name in scores.figures(setup.test.targets, setup.test)}
+        tags, outputs = (setup.test or setup.examples).tags, setup.network.labels
+        return evolve(
+            self,
+            figures=self.figures | found,
+            tags=tuple(dict.fromkeys((*self.tags, *tags))),
+            outputs=tuple(dict.fromkeys((*self.outputs, *outputs))),
+        )
+
+    def _of_tag(self, tag: str) -> str:
+        taken = tag.lower() in RESERVED or tag in self.keys or tag.startswith(OUTPUT)
+        return f"tag.{tag}" if taken else tag
+
+    @property
+    def names(self) -> list[str]:
+        names = ["seed", *self.keys, *OF_A_RUN, *(name for name in FIGURES if name in self.figures)]
+        if self.per_example:
+            names += ["example", "title", *map(self._of_tag, self.tags), *OF_AN_EXAMPLE]
+            names += [OUTPUT + label for label in self.outputs]
+        return names
+
+    def of_examples(self, examples: Examples, readings: Floats, labels: tuple[str, ...], loss: str) -> Cells:
+        """Each is [example] or [run, example]. Several readings of one example are taken together."""
+        starts, last, targets = examples.reading_offsets[:-1], examples.answer_rows, examples.targets
+        chosen, wanted = scores.choices(readings, targets), scores.wanted(targets)
+        names = np.array([*map(text, labels), "(unseen)", ""], dtype=object)
+        named = np.add.reduceat(examples.named * 1, starts)
+        targeted = np.logical_or.reduceat(~np.isnan(targets).all(axis=-1), starts)
+        own = np.take_along_axis(readings, np.maximum(wanted, 0)[None, :, None], axis=-1)[..., 0] * (wanted >= 0)
+
+        def over_named(values: NDArray[Any]) -> NDArray[Any]:
+            total = np.add.reduceat(np.where(examples.named, values, 0.0), starts, axis=-1)
+            return _where(named > 0, total / np.maximum(named, 1))
+
+        cells: Cells = {
+            "example": np.arange(len(examples)),
+            "title": np.array(list(map(text, examples.titles)), dtype=object),
+            "answer": names[chosen[:, last]],
+            "target": names[np.where(examples.named[last], wanted[last], -1)],
+            "correct": over_named(chosen == wanted),
+            "target_output": over_named(own),
+            "error": _where(targeted, np.maximum.reduceat(scores.worst_errors(readings, targets), starts, axis=-1)),
+            "loss": _where(targeted, np.add.reduceat(scores.losses(readings, targets, loss), starts, axis=-1)),
+        }
+        for tag, column in examples.tags.items():
+            cells[self._of_tag(tag)] = np.array([text(cell or "") for cell in column], dtype=object)
+        return cells | {OUTPUT + label: readings[:, last, output] for output, label in enumerate(labels)}
+
+
+def _where(present: NDArray[np.bool_], values: Floats) -> NDArray[Any]:
+    return values if present.all() else np.where(present, values.astype(object), "")

@@ -1,0 +1,178 @@
+"""What a sweep is to run. Every point of its grid is checked before any run starts."""
+
+import hashlib
+import itertools
+import json
+import marshal
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve, frozen
+
+from flavornet import limits
+from flavornet import scenario as scenarios
+from flavornet.errors import FlavornetError, LimitError, ScenarioError
+from flavornet.experiments.sweeps.columns import Columns
+from flavornet.model.flavors import BUILT_IN, Flavor
+from flavornet.model.network import NOISE, Network
+from flavornet.model.setup import Setup
+from flavornet.scenario import Scenario
+from flavornet.scenario.overrides import typed_form
+from flavornet.training.driving import Machinery
+from flavornet.training.model import Model
+from flavornet.training.trainers import engine_trains_alone
+from flavornet.version import __version__
+
+Point = Mapping[str, str]  # a value for each of some keys, as it would be typed
+Grid = Mapping[str, Sequence[str]]
+HOLDING_OUT = ("test.split", "test.folds", "test.by")
+
+
+class Chance(NamedTuple):
+    """Where the seed makes a difference."""
+
+    training: bool
+    test: bool
+
+
+@frozen(eq=False)
+class Design:
+    """Runs come by training point and then by seed. Each is tested at every test point."""
+
+    scenario: Scenario
+    seeds: int
+    grid: Grid
+    trainings: Sequence[Point]
+    tests: Sequence[Point]
+    engine: str
+    model: Model | None
+    columns: Columns
+    chance: Mapping[tuple[str, ...], Chance]  # by the values of all keys
+    flavors: Sequence[Flavor]  # the user's own, for other machines
+    files: Mapping[str, str]
+    notices: Sequence[str]
+    values: int  # the most that one run holds, in its state and its answers
+    in_step: bool  # whether every training point's runs can go side by side
+    fingerprint: str
+    version: str = __version__
+
+    @property
+    def runs(self) -> int:
+        return self.seeds * len(self.trainings)
+
+
+def points(grid: Grid) -> list[Point]:
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def seed_shapes(scenario: Scenario, setup: Setup) -> bool:
+    """Whether another seed gives other links or another split, and so needs a setup of its own."""
+    return scenario.holds_out or setup.network.wired_at_random
+
+
+def resolved(scenario: Scenario, model: Model | None) -> Setup:
+    return scenarios.resolve(scenario, fitted=model.fitted if model else None)
+
+
+def _grid(scenario: Scenario, vary: Mapping[str, Iterable[object]], with_model: bool) -> Grid:
+    """The scenario's own study, less what has been set since, with these keys added or replaced."""
+    own = (scenario.study and scenario.study.vary) or {}
+    grid = {key: values for key, values in own.items() if key not in scenario.origin.changed.values()} | dict(vary)
+    typed = {}
+    for key, values in grid.items():
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise FlavornetError(f"--vary {key}: give a list of values")
+        texts = typed[key] = [typed_form(value) for value in itertools.islice(values, limits.SWEEP_POINTS + 1)]
+        if not texts or len(set(texts)) < len(texts):
+            raise FlavornetError(f"--vary {key}: give one or more values, each once")
+        if key.partition(".")[0] in ("seed", "engine", "study"):
+            raise FlavornetError(f"--vary {key}: this cannot be varied; a sweep has --seeds and --engine")
+        if with_model and (key.startswith("train") or key in HOLDING_OUT):
+            raise FlavornetError(f"--vary {key}: a saved model is not trained again, so this would change nothing")
+    return typed
+
+
+def _noisy(network: Network) -> bool:
+    return bool(network.centre[network.span(NOISE)].any())
+
+
+def _chance(scenario: Scenario, setup: Setup, trains: bool) -> Chance:
+    network, settings, conditions = setup.network, setup.settings, setup.conditions
+    presented = bool(settings.max_passes and (settings.shuffle or settings.dropout))
+    training = trains and (bool(network.draws) or presented or _noisy(network) or seed_shapes(scenario, setup))
+    noise = conditions.noise is not None and bool(np.nansum(conditions.noise))
+    lesioned = any(0 < lesion.share < 1 for lesion in conditions.lesions)
+    return Chance(training, training or noise or lesioned or _noisy(network))
+
+
+def _setup_at(scenario: Scenario, point: Point, model: Model | None) -> tuple[Scenario, Setup]:
+    try:
+        changed = scenarios.override(scenario, point)
+        setup = resolved(changed, model)
+    except ScenarioError as error:
+        message = str(error)
+        for key in point:
+            message = message.replace(f"--set {key}:", f"--vary {key}:")
+        raise ScenarioError(message) from None
+    if model:
+        model.state_for(setup)  # refuses another network
+        if setup.folds:
+            raise FlavornetError("a saved model has learned from every fold; give it a test with --set test.file=PATH")
+    return changed, setup
+
+
+def design(
+    scenario: Scenario,
+    seeds: int | None,
+    vary: Mapping[str, Iterable[object]],
+    per_example: bool | None,
+    engine: str,
+    model: Model | None,
+) -> Design:
+    study = scenario.study or scenarios.Study()
+    seeds = study.seeds if seeds is None else seeds
+    grid = _grid(scenario, vary, model is not None)
+    count = math.prod(map(len, grid.values()))
+    if seeds < 1:
+        raise FlavornetError(f"a sweep needs at least 1 seed, not {seeds}")
+    if count > limits.SWEEP_POINTS:
+        raise LimitError(f"the grid passes the limit of {limits.SWEEP_POINTS:,} points")
+    if seeds * count > limits.SWEEP_RUNS:
+        raise LimitError(f"{seeds * count:,} runs pass the limit of {limits.SWEEP_RUNS:,} in one sweep")
+    if model and model.seed != scenario.seed:
+        scenario = scenarios.override(scenario, {"seed": model.seed})
+
+    columns = Columns(tuple(grid), study.per_example if per_example is None else per_example)
+    chance, files, notices, flavors = {}, dict[str, str](), list[str](), dict[str, Flavor]()
+    values, in_step, folds = 1, Machinery(engine).name == "compiled", False
+    for point in points(grid):
+        changed, setup = _setup_at(scenario, point, model)
+        chance[tuple(point.values())] = _chance(changed, setup, model is None)
+        columns = columns.with_those_of(setup)
+        if columns.per_example and changed.holds_out and not model:  # another seed may train on other labels
+            whole = scenarios.resolve(scenarios.override(changed, {"test": None}))
+            columns = evolve(columns, outputs=columns.with_those_of(whole).outputs)
+        files |= setup.files
+        notices += setup.notices
+        flavors |= {g.flavor.name: g.flavor for g in setup.network.groups if g.flavor.name not in BUILT_IN}
+        answers = setup.examples.targets.size + (setup.test.targets.size if setup.test else 0)
+        values = max(values, 8 * len(setup.network.centre) + answers)
+        in_step &= engine_trains_alone(setup) and not setup.settings.shuffle and not seed_shapes(changed, setup)
+        folds |= bool(setup.folds)
+
+    late = {key: texts for key, texts in grid.items() if key.startswith("test.") and key not in HOLDING_OUT}
+    if folds or "test" in grid or (scenario.holds_out and not model and {"test.file", "test.examples"} & set(late)):
+        late = {}
+    early = {key: texts for key, texts in grid.items() if key not in late}
+    document = scenarios.to_document(scenario) | {"description": None, "study": None}
+    digest = hashlib.sha256(json.dumps([__version__, document, grid, seeds, columns.names, engine, files]).encode())
+    for curve in (curve for flavor in flavors.values() for curve in flavor[1:]):
+        code = getattr(curve, "__code__", None)
+        digest.update(marshal.dumps((code.co_code, code.co_consts, code.co_names), 2) if code else repr(curve).encode())
+    digest.update(model.state.rows.tobytes() if model else b"")
+    return Design(
+        scenario, seeds, grid, points(early), points(late), engine, model, columns, chance, list(flavors.values()),
+        files, list(dict.fromkeys(notices)), values, in_step, digest.hexdigest(),
+    )  # fmt: skip

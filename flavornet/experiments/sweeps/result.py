@@ -1,0 +1,167 @@
+"""What a sweep leaves: its table, and a summary of each point of its grid."""
+
+import html
+import math
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from flavornet.experiments.statistics import mean_interval, share_interval
+from flavornet.experiments.sweeps.columns import FIGURES
+from flavornet.experiments.sweeps.design import Design
+from flavornet.experiments.sweeps.storing import Store
+from flavornet.experiments.sweeps.table import Table
+from flavornet.model.state import STATUSES
+from flavornet.report.text import table
+from flavornet.scenario import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class SweepInterrupted(KeyboardInterrupt):
+    def __init__(self, done: int, runs: int, path: Path | None) -> None:
+        super().__init__()
+        self.done, self.runs, self.path = done, runs, path
+
+
+@frozen
+class Estimate:
+    """With a 95% confidence interval over seeds, unless the seed makes no difference."""
+
+    value: float
+    interval: tuple[float, float] | None
+
+    def text(self, layout: str) -> str:
+        value = format(self.value, layout)
+        return f"{value} ({' to '.join(format(end, layout) for end in self.interval)})" if self.interval else value
+
+
+@frozen
+class Summary:
+    """Of one point of the grid."""
+
+    settings: dict[str, str]
+    runs: int
+    statuses: dict[str, int]
+    converged: Estimate | None  # the share; None where there is no tolerance to reach
+    passes: tuple[float, float, float]  # quartiles of all runs, a failed one counting as inf
+    figures: dict[str, Estimate]  # means, over the runs that did not diverge
+    random: bool  # whether the seed changes training
+
+
+class Sweep:
+    def __init__(self, design: Design, store: Store, resumed: int) -> None:
+        self.design, self.resumed = design, resumed
+        self.path = None if store.folder else store.path
+        self._store, self._table = store, Table(store.path)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    @cached_property
+    def table(self) -> dict[str, NDArray[Any]]:
+        """The columns by name; `pandas.DataFrame(sweep.table)` takes them."""
+        return self._table.arrays()
+
+    @cached_property
+    def summary(self) -> list[Summary]:
+        column, grid = self._table.column, self.design.grid
+        figures = ["max_error", *(name for name in FIGURES if name in self._table.names)]
+        status, keys = column("status"), [column(key) for key in grid]
+        counts = ", ".join(f"count(*) FILTER ({status} = '{name}')" for name in STATUSES)
+        passes = f"CASE WHEN {status} IN ('converged', 'done') THEN {column('passes')} ELSE 'inf'::DOUBLE END"
+        spreads = ", ".join(
+            f"[{', '.join(f'{f}({c}) FILTER (abs({c}) < 1e100)' for f in ('avg', 'stddev', 'count'))}]"
+            for c in map(column, figures)
+        )
+        rows = self._table.rows(
+            f"SELECT [{', '.join(f'{key}::VARCHAR' for key in keys)}], [{counts}], "
+            f"quantile_disc({passes}, [0.25, 0.5, 0.75]), {spreads} FROM runs "
+            f"WHERE {column('example') if self.design.columns.per_example else 0} = 0 GROUP BY ALL"
+        )
+        found = {tuple(map(_plain, values)): rest for values, *rest in rows}
+        summaries = []
+        for values, chance in self.design.chance.items():
+            tallies, quartiles, *moments = found[tuple(map(_plain, values))]
+            statuses, runs = {name: n for name, n in zip(STATUSES, tallies, strict=True) if n}, sum(tallies)
+            good, converged = statuses.get("converged", 0), None
+            if good or "max_passes" in statuses:
+                converged = Estimate(good / runs, share_interval(good, runs) if chance.training else None)
+            means = {
+                name: _mean(name, *moment, chance.test if name.startswith("test") else chance.training)
+                for name, moment in zip(figures, moments, strict=True)
+                if moment[2]
+            }
+            settings = dict(zip(grid, values, strict=True))
+            summaries.append(Summary(settings, runs, statuses, converged, tuple(quartiles), means, chance.training))
+        return summaries
+
+    def lines(self) -> list[str]:
+        figures = [name for name in FIGURES if any(name in point.figures for point in self.summary)]
+        figures = [name for name in figures if name.startswith("test")] or figures
+        if not figures and not any(point.converged for point in self.summary):
+            figures = ["max_error"]
+        if len(figures) > 1:
+            figures = [name for name in figures if name != "test_max_error"]
+        rows = [_row(point, figures) for point in self.summary]
+        return table((*self.design.grid, "runs", "converged", "passes", "failed", *figures), rows)
+
+    def plot(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        by: str | Sequence[str] = (),
+        kind: str | None = None,
+    ) -> "Figure":
+        """Without `x`, `y`, `by` or `kind`, the figure that the scenario's study describes."""
+        from flavornet.experiments.sweeps.charts import chart
+        from flavornet.report.figures import save
+
+        study = self.design.scenario.study
+        wanted = Chart(x=x, y=y, by=(by,) if isinstance(by, str) else tuple(by))
+        if study and study.plot and not (x or y or by or kind):
+            kept = [name for name in study.plot.by or () if name in self._table.names]
+            wanted = evolve(study.plot, by=tuple(kept))
+        figure = chart(self._table, wanted, kind)
+        if out:
+            save(figure, out)
+        return figure
+
+
+def _plain(value: str) -> object:
+    """Parquet holds 1 as 1.0."""
+    try:
+        return repr(float(value))
+    except ValueError:
+        return value
+
+
+def _mean(name: str, mean: float, deviation: float | None, count: float, random: bool) -> Estimate:
+    if not random or deviation is None:
+        return Estimate(mean, None)
+    low, high = mean_interval(mean, deviation, int(count))
+    return Estimate(mean, (max(low, 0.0), high if name.endswith("error") else min(high, 1.0)))
+
+
+def _row(point: Summary, figures: Sequence[str]) -> tuple[object, ...]:
+    low, median, high = (f"{value:,.0f}" if math.isfinite(value) else "never" for value in point.passes)
+    failed = ", ".join(f"{n:,} {name}" for name, n in point.statuses.items() if name in ("max_passes", "diverged"))
+    converged = ""
+    if point.converged:
+        converged = point.converged.text(".1%") if point.random else "yes" if point.converged.value else "no"
+    shown = (
+        point.figures[n].text(".3g" if n.endswith("error") else ".3f") if n in point.figures else "" for n in figures
+    )
+    passes = f"{median} ({low} to {high})" if point.random and (point.converged or low != high) else median
+    return (*point.settings.values(), point.runs, converged, passes, failed, *shown)
