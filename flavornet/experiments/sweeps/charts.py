@@ -157,7 +157,7 @@ def _lines(figure: Figure, axes: Axes, means: dict[Values, Mean], by: Sequence[s
             axes.fill_between(xs, lows, highs, color=line.get_color(), alpha=0.18, linewidth=0)
         else:
             xs = xs + (k - (len(series) - 1) / 2) * 0.5 / len(series)
-            (line,) = axes.plot(xs, ys, **style | {"linestyle": "", "marker": "osD^v"[k % 5]})
+            (line,) = axes.plot(xs, ys, "osD^v"[k % 5], color=style.get("color"))
             axes.vlines(xs, lows, highs, color=line.get_color())
         lines[values] = line
     if numbers and numbers[0] > 0 and numbers[-1] >= 30 * numbers[0]:
@@ -178,7 +178,7 @@ def _heat_map(figure: Figure, axes: Axes, means: dict[Values, Mean], title: str)
         every = -(-len(labels) // 12)
         axis.set_ticks(range(0, len(labels), every), [shortened(label, 16) for label in labels[::every]])
     for (row, column), value in np.ndenumerate(grid) if max(grid.shape) <= 10 else ():
-        colour = "black" if image.norm(value) > 0.6 else "white"
+        colour = "black" if value > 0.4 * np.nanmin(grid) + 0.6 * np.nanmax(grid) else "white"
         axes.text(column, row, f"{value:.3g}", ha="center", va="center", fontsize=8, color=colour)
     axes.grid(False)
     figure.colorbar(image, label=title)

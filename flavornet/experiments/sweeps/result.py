@@ -97,7 +97,7 @@ class Sweep:
             if good or "max_passes" in statuses:
                 converged = Estimate(good / runs, share_interval(good, runs) if chance.training else None)
             means = {
-                name: _mean(name, *moment, chance.test if name.startswith("test") else chance.training)
+                name: _mean(name, moment, chance.test if name.startswith("test") else chance.training)
                 for name, moment in zip(figures, moments, strict=True)
                 if moment[2]
             }
@@ -147,8 +147,9 @@ def _plain(value: str) -> object:
         return value
 
 
-def _mean(name: str, mean: float, deviation: float | None, count: float, random: bool) -> Estimate:
-    if not random or deviation is None:
+def _mean(name: str, moments: Sequence[float], random: bool) -> Estimate:
+    mean, deviation, count = moments
+    if not random or count < 2:
         return Estimate(mean, None)
     low, high = mean_interval(mean, deviation, int(count))
     return Estimate(mean, (max(low, 0.0), high if name.endswith("error") else min(high, 1.0)))
@@ -159,9 +160,10 @@ def _row(point: Summary, figures: Sequence[str]) -> tuple[object, ...]:
     failed = ", ".join(f"{n:,} {name}" for name, n in point.statuses.items() if name in ("max_passes", "diverged"))
     converged = ""
     if point.converged:
-        converged = point.converged.text(".1%") if point.random else "yes" if point.converged.value else "no"
+        layout = f".{max(len(str(point.runs - 1)) - 2, 1)}%"  # so that one failure is never rounded away
+        converged = point.converged.text(layout) if point.random else "yes" if point.converged.value else "no"
     shown = (
         point.figures[n].text(".3g" if n.endswith("error") else ".3f") if n in point.figures else "" for n in figures
     )
-    passes = f"{median} ({low} to {high})" if point.random and (point.converged or low != high) else median
+    passes = f"{median} ({low} to {high})" if point.random and low != high else median
     return (*point.settings.values(), point.runs, converged, passes, failed, *shown)
