@@ -9,13 +9,17 @@ from flavornet.version import __version__
 if TYPE_CHECKING:
     from flavornet.api import Scenario, load
     from flavornet.engines.messages.mixins import after, before
+    from flavornet.experiments.sweeps.result import Sweep
+    from flavornet.logs import Log
     from flavornet.model.flavors import flavor
-    from flavornet.scenario import Event, Example, Lesion, Link, Node, Test, Train
+    from flavornet.scenario import Chart, Event, Example, Lesion, Link, Node, Study, Test, Train
     from flavornet.training.model import Model
+    from flavornet.training.predicting import Prediction
     from flavornet.training.result import Interrupted, Result
     from flavornet.training.run import Options
 
 __all__ = [
+    "Chart",
     "Event",
     "Example",
     "FlavornetError",
@@ -23,12 +27,16 @@ __all__ = [
     "Lesion",
     "LimitError",
     "Link",
+    "Log",
     "Model",
     "Node",
     "Options",
+    "Prediction",
     "Result",
     "Scenario",
     "ScenarioError",
+    "Study",
+    "Sweep",
     "Test",
     "Train",
     "__version__",
@@ -42,9 +50,12 @@ __all__ = [
 _HOMES = {
     "api": ("Scenario", "load"),
     "engines.messages.mixins": ("after", "before"),
+    "experiments.sweeps.result": ("Sweep",),
+    "logs": ("Log",),
     "model.flavors": ("flavor",),
-    "scenario": ("Event", "Example", "Lesion", "Link", "Node", "Test", "Train"),
+    "scenario": ("Chart", "Event", "Example", "Lesion", "Link", "Node", "Study", "Test", "Train"),
     "training.model": ("Model",),
+    "training.predicting": ("Prediction",),
     "training.result": ("Interrupted", "Result"),
     "training.run": ("Options",),
 }

@@ -29,6 +29,12 @@ class Scenario(scenarios.Scenario):
     def describe(self) -> str:
         return "\n".join(setup_lines(scenarios.resolve(self)))
 
+    def _repr_html_(self) -> str:
+        from flavornet.report.notebook import network_html
+
+        network = scenarios.resolve(self).network
+        return network_html(network, network.initial([self.seed])[0])
+
     def check(self) -> list[str]:
         """Likely reasons why it will not learn. A mistake raises ScenarioError."""
         return scenarios.advice(scenarios.resolve(self))

@@ -29,12 +29,12 @@ train: {learn: [connection_bias, weight], rate: 0.3, tolerance: 0.05}
 test:
   gap: 1.5  # for the examples that set none; try  --set test.gap=10
   examples:
-    - {name: water (short pause) well, text: water well, target: noun}
-    - {name: eat (short pause) well, text: eat well, target: adverb}
-    - {name: water (pause 3) well, text: water well, gap: 3, target: noun}
-    - {name: eat (pause 3) well, text: eat well, gap: 3, target: adverb}
-    - {name: water (pause 6) well, text: water well, gap: 6, target: noun}
-    - {name: eat (pause 6) well, text: eat well, gap: 6, target: adverb}
     # By now the first word is gone, so there is no right answer to ask for.
-    - {name: water (pause 30) well, text: water well, gap: 30}
     - {name: eat (pause 30) well, text: eat well, gap: 30}
+    - {name: water (pause 30) well, text: water well, gap: 30}
+    - {name: eat (pause 6) well, text: eat well, gap: 6, target: adverb}
+    - {name: water (pause 6) well, text: water well, gap: 6, target: noun}
+    - {name: eat (pause 3) well, text: eat well, gap: 3, target: adverb}
+    - {name: water (pause 3) well, text: water well, gap: 3, target: noun}
+    - {name: eat (short pause) well, text: eat well, target: adverb}
+    - {name: water (short pause) well, text: water well, target: noun}

@@ -4,12 +4,23 @@ import argparse
 import runpy
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from flavornet.cli import console
 from flavornet.errors import FlavornetError
 
 if TYPE_CHECKING:
     from flavornet.api import Scenario
+    from flavornet.logs import Log
+
+FILTERS = {
+    "node": ("--node", "NAME", "a node or a group; repeatable"),
+    "passes": ("--pass", "first,last,N", "these passes"),
+    "phase": ("--phase", "PHASE", "train, check, validation or test"),
+    "example": ("--example", "N|TITLE", "an example, by its number from 0 or its title; repeatable"),
+    "kind": ("--kind", "KIND", "stimulus, activation, target, error, announce, message, fire, update, answer or pass"),
+    "time": ("--time", "T|FROM:TO", "a time within an example, or a span"),
+}
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -45,6 +56,29 @@ def add_scenario(parser: argparse.ArgumentParser, optional: bool = False) -> Non
         help="change a setting, as in train.rate=0.5; repeatable",
     )
     add_plugins(parser)
+
+
+def add_filters(parser: argparse.ArgumentParser, *only: str) -> None:
+    for name, (flag, metavar, meaning) in FILTERS.items():
+        if name in (only or FILTERS):
+            action = "store" if name == "time" else "append"
+            parser.add_argument(flag, dest=name, action=action, metavar=metavar, help=meaning)
+
+
+def filters(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name, None) for name in FILTERS}
+
+
+def open_log(path: str | None) -> "Log":
+    from flavornet.logs import Log
+
+    newest = None if path else max(Path("logs").glob("*.jsonl*"), key=lambda log: log.stat().st_mtime, default=None)
+    if not (chosen := path or newest):
+        raise FlavornetError("give a log; there is none under logs/")
+    log = Log(chosen)
+    if log.notice:
+        console.note(log.notice)
+    return log
 
 
 def load_plugins(args: argparse.Namespace) -> None:

@@ -3,12 +3,12 @@ import sys
 from collections.abc import Sequence
 
 from flavornet.cli import INTERRUPTED, console, options
-from flavornet.cli.summary import summary
 from flavornet.dribble.records import Record
-from flavornet.report import transcript
-from flavornet.report.text import number
+from flavornet.report.text import number, printable
+from flavornet.report.transcript import Transcript
 from flavornet.training.driving import ENGINES
 from flavornet.training.result import Interrupted
+from flavornet.training.summary import summary
 
 STATUSES = {"converged": 0, "done": 0, "max_passes": 1, "diverged": 1, "interrupted": INTERRUPTED}
 
@@ -31,9 +31,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    transcript = Transcript()
+
     def follow(records: Sequence[Record]) -> None:
         stream = sys.stderr if args.json else sys.stdout
-        stream.writelines(f"{line}\n" for record in records if (line := transcript.line(record)) is not None)
+        stream.writelines(f"{printable(line)}\n" for line in transcript.lines(records))
         stream.flush()
 
     scenario = options.load_scenario(args)

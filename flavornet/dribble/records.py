@@ -3,9 +3,12 @@
 Messages, firings and updates share one run of ids, and a `cause` is always an earlier id.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
+
+from flavornet.errors import FlavornetError
 
 FORMAT = 1
 KINDS = ("stimulus", "activation", "target", "error", "announce")
@@ -120,6 +123,7 @@ class RunStart(Record, tag="run.start"):
     files: dict[str, str]
     network: dict[str, Any]  # as the run began
     resumed: dict[str, str] | None = None  # the path and hash of the model that the run went on from
+    asked: dict[str, list[Any]] | None = None  # of a prediction: the `items` or the `files` put to that model
 
 
 class RunEnd(Record, tag="run.end"):
@@ -129,3 +133,12 @@ class RunEnd(Record, tag="run.end"):
     counts: dict[str, int]  # the records before this one, by event
     seconds: float
     fault: str | None = None
+
+
+def chosen_passes(choice: str | Iterable[int | str], least: int = 1) -> list[int | str]:
+    """From "first,last,10" or a list of the same."""
+    words = [str(word).strip() for word in (choice.split(",") if isinstance(choice, str) else choice)]
+    for word in words:
+        if word not in ("first", "last") and not (word.isdecimal() and len(word) < 19 and int(word) >= least):
+            raise FlavornetError(f'"{word}" is no pass; give first, last or a number from {least}')
+    return [int(word) if word.isdecimal() else word for word in words]

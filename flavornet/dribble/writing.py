@@ -64,6 +64,10 @@ class LogFile:
                     raise
         raise AssertionError
 
+    @classmethod
+    def asked(cls, log: bool | str | os.PathLike[str], name: str) -> "LogFile | None":
+        return None if not log else cls.fresh(name) if log is True else cls.create(log)
+
     def free(self) -> int | None:
         """The bytes that can still be written, if the log is on a disk."""
         return shutil.disk_usage(self.path.parent).free - limits.DISK_RESERVE if self._regular else None

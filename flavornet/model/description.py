@@ -35,10 +35,10 @@ def describe_links(network: Network, parameters: Floats) -> list[dict[str, Any]]
     ]
 
 
-def describe(network: Network, parameters: Floats) -> dict[str, Any]:
+def describe(network: Network, parameters: Floats, links: bool = True) -> dict[str, Any]:
     return {
         "nodes": describe_nodes(network, parameters),
-        "links": describe_links(network, parameters),
+        "links": describe_links(network, parameters) if links else None,
         "inputs": [network.names[node] for node in network.inputs],
         "outputs": [network.names[node] for node in network.outputs],
         "labels": list(network.labels),

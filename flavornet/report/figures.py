@@ -31,11 +31,18 @@ UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+class _Shown(Figure):
+    """Shows itself in a notebook, whether or not pyplot is in use."""
+
+    def _repr_svg_(self) -> str:
+        return render(self, "svg").decode()
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.0), sharex: bool = False, sharey: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """A figure of some size in inches, and its panels row by row."""
-    figure = Figure(figsize=size, layout="constrained")
+    figure = _Shown(figsize=size, layout="constrained")
     panels = list(figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False).flat)
     for axes in panels:
         axes.set_prop_cycle(color=COLOURS * 3, linestyle=[style for style in ("-", "--", ":") for _ in COLOURS])
@@ -86,7 +93,8 @@ def render(figure: Figure, kind: str) -> bytes:
     return picture.getvalue()
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save(figure: Figure, path: str | os.PathLike[str]) -> Figure:
     """In the format that the name ends in. Only a picture is ever overwritten."""
     output.check(path := Path(path))
     output.write(path, render(figure, path.suffix.lower()[1:]))
+    return figure

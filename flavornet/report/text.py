@@ -15,6 +15,10 @@ def number(value: float) -> str:
     return f"{value + 0.0:.4g}"
 
 
+def signed(value: float) -> str:
+    return f"{value + 0.0:+.4g}"
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
@@ -25,12 +29,12 @@ def _width(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    """Aligned lines. Columns of numbers go to the right, and empty columns are left out."""
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], exact: bool = False) -> list[str]:
+    """Aligned lines, with numbers to the right. Unless `exact`, they are rounded and empty columns left out."""
     columns = []
     for title, *values in zip(header, *rows, strict=True):
-        cells = [title, *map(_cell, values)]
-        if any(cells[1:]) or not values:
+        cells = [title, *(str(value) if exact and value is not None else _cell(value) for value in values)]
+        if any(cells[1:]) or exact or not values:
             cells = [printable(cell) for cell in cells]
             width = max(map(_width, cells))
             right = all(isinstance(value, int | float | None) for value in values)

@@ -1,22 +1,79 @@
 """A dribble's records as readable lines."""
 
-from flavornet.dribble.records import ExampleEnd, Fire, Message, PassEnd, Record, Update
-from flavornet.report.text import number, printable
+from collections.abc import Iterable, Iterator, Sequence
+
+from flavornet.dribble.records import ExampleEnd, Fire, Message, Moment, PassEnd, Record, RunEnd, RunStart, Update
+from flavornet.errors import counted, listing
+from flavornet.report.text import number
+
+MOST_OUTPUTS = 6
 
 
-def line(record: Record) -> str | None:
+def place(record: Moment) -> str:
+    if record.phase == "train":
+        return f"pass {record.pass_:,}, example {record.example}"
+    after = f" after pass {record.pass_:,}" * (record.phase == "validation")
+    return f"{record.phase}{after}, example {record.example}"
+
+
+def time(t: float) -> str:
+    """In full, since 1000000.5 and 1000001 are different instants."""
+    return repr(t).removesuffix(".0")
+
+
+def owner(update: Update) -> str:
+    return update.node or f"{update.sender} → {update.receiver}"
+
+
+def answers(end: ExampleEnd, labels: Sequence[str]) -> str:
+    """All of a few outputs, and the highest of many."""
+    rows = list(zip(labels, end.answers, end.targets, strict=False))
+    if len(rows) > MOST_OUTPUTS:
+        rows = sorted([row for row in rows if row[2] is not None] or rows, key=lambda row: -row[1])
+    wanted = (f"{k} {number(value)}" + ("" if to is None else f" (target {number(to)})") for k, value, to in rows)
+    return listing(wanted, MOST_OUTPUTS)
+
+
+def sentence(record: Record, labels: Sequence[str]) -> str:
     match record:
         case Message():
             text = f"{record.kind:<10} {record.sender} → {record.receiver}: {number(record.value)}"
+            text += f", about #{record.about}" if record.about else ""
+            return text + ("" if record.half_life is None else f" at rest, half-life {number(record.half_life)}")
         case Fire():
-            text = f"{'fire':<10} {record.node}: net {number(record.net)}, output {number(record.output)}"
+            resting = f", resting {number(record.resting)}" * bool(record.resting)
+            return f"fire       {record.node}: net {number(record.net)}{resting}, output {number(record.output)}"
         case Update():
-            owner = record.node or f"{record.sender} → {record.receiver}"
-            text = f"{'update':<10} {owner}: {record.parameter} {number(record.old)} to {number(record.new)}"
+            change = f"{number(record.old)} to {number(record.new)}, gradient {number(record.gradient)}"
+            return f"update     {owner(record)}: {record.parameter} {change}"
         case ExampleEnd():
-            text = f"{'answer':<10} {record.title}: {' '.join(map(number, record.answers))}"
+            return f'answer     "{record.title}": {answers(record, labels)}'
         case PassEnd():
-            return f"{record.phase} pass {record.pass_} ends with largest error {number(record.max_error)}"
-        case _:
-            return None
-    return printable(f"pass {record.pass_} example {record.example} t={record.t:<6g} {text}")
+            what = f"Pass {record.pass_:,}" if record.phase == "train" else f"The {record.phase}"
+            return f"{what} ends with loss {number(record.loss)} and largest error {number(record.max_error)}."
+        case RunStart():
+            return f"A run of {record.name} with seed {record.seed} on the {record.engine} engine."
+        case RunEnd():
+            return f"The run ends: {record.status} after {counted(record.passes, 'pass')}."
+    raise TypeError(record)
+
+
+class Transcript:
+    """Puts a heading over each example."""
+
+    def __init__(self, labels: Sequence[str] = ()) -> None:
+        self.labels = labels
+        self._place: tuple[str, int, int] | None = None
+
+    def lines(self, records: Iterable[Record]) -> Iterator[str]:
+        for record in records:
+            if not isinstance(record, Moment):
+                self.labels = record.network["labels"] if isinstance(record, RunStart) else self.labels
+                yield sentence(record, self.labels)
+                continue
+            if (here := (record.phase, record.pass_, record.example)) != self._place:
+                yield from ("",) * bool(self._place)
+                yield place(record)
+                self._place = here
+            serial = "" if isinstance(record, ExampleEnd) else f"#{getattr(record, 'id', '')}"
+            yield f"{serial:>8}  t={time(record.t):<5} {sentence(record, self.labels)}"

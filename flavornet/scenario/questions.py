@@ -23,7 +23,7 @@ from flavornet.scenario.records import Record, keys
 from flavornet.scenario.spec import EXAMPLES, Example, Scenario
 
 Fitted = Mapping[str, Any]  # JSON data taken from a training set
-Asked = tuple[Examples, list[str]]  # with notices about what was left out
+Asked = tuple[Examples, list[str], dict[str, str]]  # with notices about what was left out, and the files' hashes
 SEPARATOR = re.compile(r"\s*[,;\t]\s*")
 
 
@@ -67,7 +67,7 @@ def ask(scenario: Scenario, network: Network, fitted: Fitted, items: Iterable[ob
         raise ScenarioError("\n".join([*lines, *notices])) from None
     assert examples is not None
     census.refuse_runaways(network, examples, scenario.max_firings)
-    return scaled(examples, network, fitted), notices
+    return scaled(examples, network, fitted), notices, {}
 
 
 def ask_files(scenario: Scenario, network: Network, fitted: Fitted, names: Sequence[str]) -> Asked:
@@ -86,14 +86,14 @@ def ask_files(scenario: Scenario, network: Network, fitted: Fitted, names: Seque
     loaded = files.load(
         paths, layout, scenario.gap, declared_inputs(scenario), words=words, settled=True, labelled=False
     )
-    return _encoded(loaded.found, layout, scenario, network, fitted)
+    return *_encoded(loaded.found, layout, scenario, network, fitted)[:2], loaded.hashes
 
 
 def _encoded(found: shapes.Sequences, layout: DataFile, scenario: Scenario, network: Network, fitted: Fitted) -> Asked:
     encoder = Encoder(found, layout, network, fitted, "new")
     examples = encoder.examples(np.ones(len(found), dtype=bool))
     census.refuse_runaways(network, examples, scenario.max_firings)
-    return examples, [*found.notices, *encoder.notices]
+    return examples, [*found.notices, *encoder.notices], {}
 
 
 def _example(item: object, network: Network) -> object:

@@ -1,9 +1,11 @@
 """A trained network, with what is needed to ask it about new input and to train it further."""
 
+import hashlib
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -14,22 +16,17 @@ from flavornet import scenario as scenarios
 from flavornet.engines.messages.mixins import Daemon
 from flavornet.errors import FlavornetError
 from flavornet.model.arrays import Floats
-from flavornet.model.examples import Examples
 from flavornet.model.network import Network
 from flavornet.model.rules import Settings
 from flavornet.model.setup import Setup
-from flavornet.model.state import COUNTERS, TEST, TRAIN, TrainingState
+from flavornet.model.state import COUNTERS, TRAIN, TrainingState
 from flavornet.scenario import Scenario
 from flavornet.training import saving
-from flavornet.training.driving import Machinery, scorer
 from flavornet.training.live import LiveNetwork
-from flavornet.training.scores import Scores
+from flavornet.training.predicting import Prediction, Predictions, Questions, answer
 
-
-@frozen
-class Prediction:
-    label: str | None
-    answers: dict[str, float]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @frozen(eq=False, repr=False)
@@ -41,10 +38,23 @@ class Model:
     fitted: Mapping[str, Any]
     state: TrainingState
     count: int  # of the examples that it was trained on
+    label_counts: Sequence[int]  # how often each output was their target
     path: Path | None = None  # the file that it was loaded from
 
     def __repr__(self) -> str:
         return f"<Model of {self.scenario.name} after {self.state.passes[0]:,} passes>"
+
+    def _repr_html_(self) -> str:
+        from flavornet.report.notebook import network_html
+
+        return network_html(self.network, self.parameters)
+
+    def plot(self, out: str | os.PathLike[str] | None = None) -> "Figure":
+        """The network with its learned weights."""
+        from flavornet.report import figures, notebook
+
+        figure = notebook.network_figure(self.network, self.parameters)
+        return figures.save(figure, out) if out else figure
 
     @property
     def parameters(self) -> Floats:
@@ -55,16 +65,31 @@ class Model:
     def seed(self) -> int:
         return int(self.state.seeds[0])
 
-    def score(self, examples: Examples, machinery: Machinery) -> Scores:
-        run = scorer(machinery, self.network, examples, self.settings, self.state.scoring(TEST))
-        run.finish()
-        return Scores(examples, run.readings, self.network.labels)
+    @property
+    def identity(self) -> dict[str, str]:
+        """What a log keeps of a model that it began from."""
+        digest = hashlib.sha256(self.state.rows.tobytes()).hexdigest()
+        return {"path": str(self.path.resolve()) if self.path else "", "state": digest}
 
-    def predict(self, item: Any) -> Prediction:
-        """The answer to a text, or to an example written as in a scenario."""
-        examples, _ = scenarios.ask(self.scenario, self.network, self.fitted, [item])
-        scores = self.score(examples, Machinery())
-        return Prediction(scores.labels[0], dict(zip(self.network.labels, scores.answers[0].tolist(), strict=True)))
+    @property
+    def classifies(self) -> bool:
+        """Whether it was given labels as targets, and not numbers."""
+        return any(self.label_counts) or self.settings.loss == "softmax"
+
+    def predict(self, item: Any, **options: Any) -> Prediction:
+        """The answer to a text, a list of values, a row by column, or an example. Unknown words give a warning."""
+        predictions = self.predict_all([item], **options)
+        for notice in predictions.notices:
+            warnings.warn(notice, stacklevel=2)
+        prediction: Prediction = predictions[0]
+        return prediction
+
+    def predict_all(self, items: Iterable[Any], **options: Any) -> Predictions:
+        """`options` are `explain`, `log` and `engine`."""
+        return answer(self, Questions(items=list(items)), **options)
+
+    def predict_files(self, paths: Iterable[str | os.PathLike[str]], **options: Any) -> Predictions:
+        return answer(self, Questions(files=[os.fspath(path) for path in paths]), **options)
 
     def start(self, env: simpy.Environment, *daemons: Daemon) -> LiveNetwork:
         return LiveNetwork(env, self.network, self.parameters, self.seed, self.settings.loss, *daemons)
@@ -76,6 +101,7 @@ class Model:
             "settings": attrs.asdict(self.settings),
             "fitted": self.fitted,
             "count": self.count,
+            "label_counts": self.label_counts,
             "fingerprint": self.network.fingerprint,
         }
         saving.write(Path(path), header, self.state)
@@ -93,8 +119,9 @@ class Model:
             ):
                 raise FlavornetError("its parameters do not fit its network")
             settings = Settings(**header["settings"])
-            return cls(scenario, header["scenario"], network, settings, header["fitted"], state, header["count"], path)
-        except (KeyError, TypeError) as error:
+            counts = header["count"], [int(header["label_counts"][k]) for k in range(len(network.outputs))]
+            return cls(scenario, header["scenario"], network, settings, header["fitted"], state, *counts, path)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise FlavornetError(f"{path} is damaged: its header is incomplete") from error
         except FlavornetError as error:
             raise FlavornetError(f"cannot open the model {path}: {error}") from error

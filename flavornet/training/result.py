@@ -1,7 +1,8 @@
 """What a run leaves."""
 
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from attrs import frozen
@@ -11,8 +12,12 @@ from flavornet.model.description import describe_links, describe_nodes
 from flavornet.model.job import SUMMARY
 from flavornet.model.setup import Setup
 from flavornet.model.state import PHASES, TRAIN
+from flavornet.report.text import printable
 from flavornet.training.model import Model
 from flavornet.training.scores import Scores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 KEPT_PASSES = 10_000
 
@@ -64,6 +69,23 @@ class Result:
     def __repr__(self) -> str:
         return f"<Result: {self.status} after {self.passes:,} passes, largest error {self.max_error:.3g}>"
 
+    def __str__(self) -> str:
+        from flavornet.training.summary import summary
+
+        return "\n".join(map(printable, summary(self)))
+
+    def _repr_html_(self) -> str:
+        from flavornet.report.notebook import as_html
+
+        return as_html(str(self).split("\n"), self.plot() if len(self.history.curve()) else None)
+
+    def plot(self, out: str | os.PathLike[str] | None = None) -> "Figure":
+        """The learning curve."""
+        from flavornet.report import figures, plots
+
+        figure = plots.learning_curve({phase: self.history.curve(phase) for phase in PHASES}, self.model.scenario.name)
+        return figures.save(figure, out) if out else figure
+
     @property
     def answers(self) -> Floats:
         return self.scores.answers if self.scores else np.empty((0, len(self.model.network.outputs)))
@@ -85,8 +107,11 @@ class Result:
             data["accuracy"] = self.scores.accuracy
         if self.test:
             data["test"] = {"answers": self.test.answers.tolist()} | self.test.figures
-            if (baseline := self.test.baseline(self.setup.examples)) is not None:
+            if (baseline := self.test.baseline(self.model.label_counts)) is not None:
                 data["test"]["baseline"] = baseline
+        for figures, scores in ((data, self.scores), (data.get("test"), self.test)):
+            if scores and figures and len(scores.readings) > len(scores.examples):
+                figures["events"] = scores.events(self.setup.settings.loss)
         if self.fault:
             data["fault"] = self.fault
         data["nodes"] = self.nodes

@@ -1,22 +1,19 @@
 """One run from start to end: train, check, test, log and save."""
 
-import hashlib
 import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 from attrs import evolve, frozen
 
-from flavornet.dribble.records import FORMAT, RunEnd, RunStart
+from flavornet.dribble.records import RunEnd, chosen_passes
 from flavornet.dribble.writing import Dribble, Listener, LogError, LogFile
 from flavornet.engines.messages.mixins import Daemon
 from flavornet.model.arrays import Floats
-from flavornet.model.description import describe
 from flavornet.model.examples import Examples
 from flavornet.model.setup import Setup
 from flavornet.model.state import CHECK, DIVERGED, FAULT, PASSES, PHASE, POSITION, STATUS, TEST, TRAIN, TrainingState
@@ -25,10 +22,9 @@ from flavornet.training import estimate, interrupts, saving
 from flavornet.training.driving import Machinery, budgets, scorer
 from flavornet.training.model import Model
 from flavornet.training.result import History, Interrupted, Result
-from flavornet.training.scores import Pool, Scores
-from flavornet.training.tracing import PassLog, chosen_passes
+from flavornet.training.scores import Pool, Scores, label_counts
+from flavornet.training.tracing import PassLog, opening
 from flavornet.training.trainers import trainer
-from flavornet.version import __version__
 
 HUGE_LOG = 1e9
 SAVE_SECONDS = 20.0
@@ -59,8 +55,9 @@ class Run:
         fresh = TrainingState.start(setup.network, [setup.seed], setup.settings.max_passes)
         self.state = resume.state_for(setup) if resume else fresh
         self.model = Model(
-            scenario, setup.document, setup.network, setup.settings, setup.fitted, self.state, len(setup.examples)
-        )
+            scenario, setup.document, setup.network, setup.settings, setup.fitted, self.state, len(setup.examples),
+            label_counts(setup.examples),
+        )  # fmt: skip
         self.history = History()
         self.dribble: Dribble | None = None
         self.pass_log: PassLog | None = None
@@ -109,20 +106,11 @@ class Run:
             return
         size = self._log_size(str(log).endswith(".zst")) if log else 0.0
         with interrupts.held():
-            file = None if not log else LogFile.fresh(name) if log is True else LogFile.create(log)
+            file = LogFile.asked(log, name)
             self.dribble = Dribble(file, options.listener)
             self.pass_log = PassLog(self.dribble, setup, self.engine, self.state, self.chosen)
-            resumed = None
-            if self.resume:
-                digest = hashlib.sha256(self.resume.state.rows.tobytes()).hexdigest()
-                resumed = {"path": str(self.resume.path.resolve()) if self.resume.path else "", "state": digest}
-            self.dribble.records.append(
-                RunStart(
-                    FORMAT, __version__, datetime.now(UTC).isoformat(timespec="seconds"), name, setup.seed,
-                    self.engine, "all" if self.complete else self.chosen or "none", dict(setup.document),
-                    dict(setup.files), describe(setup.network, self.model.parameters), resumed,
-                )
-            )  # fmt: skip
+            messages = "all" if self.complete else self.chosen or "none"
+            self.dribble.records.append(opening(self.model, self.engine, messages, setup.files, self.resume))
             self.dribble.flush()
         if size > HUGE_LOG:
             free = file.free() if file else None

@@ -1,28 +1,42 @@
 """How well answers meet their targets. The functions take readings as [..., reading, output]."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 from flavornet.model.arrays import Floats, Integers, ranges
 from flavornet.model.examples import Examples
+from flavornet.model.time import TICKS
 
 UNSEEN = -2
 
 
-def choices(readings: Floats, targets: Floats) -> Integers:
-    """The highest output of each reading, among those that take part in its target; −1 if that is NaN."""
+def candidates(readings: Floats, targets: Floats) -> Floats:
+    """With −inf for the outputs that take no part in their reading's target."""
     apart = np.isnan(targets)
-    apart &= ~apart.all(axis=-1, keepdims=True)
-    candidates = np.where(apart, -np.inf, readings)
-    return np.where(np.isnan(candidates).any(axis=-1), -1, candidates.argmax(axis=-1))
+    return np.where(apart & ~apart.all(axis=-1, keepdims=True), -np.inf, readings)
+
+
+def choices(readings: Floats, targets: Floats) -> Integers:
+    """The highest candidate of each reading; −1 if one is NaN."""
+    among = candidates(readings, targets)
+    return np.where(np.isnan(among).any(axis=-1), -1, among.argmax(axis=-1))
 
 
 def wanted(targets: Floats) -> Integers:
     """The output that each named target asks for; UNSEEN if its label has no node."""
     return np.where((targets > 0).any(axis=-1), np.nan_to_num(targets).argmax(axis=-1), UNSEEN)
+
+
+def label_counts(training: Examples) -> list[int]:
+    """How often each output is the named target."""
+    labels = wanted(training.targets[training.named])
+    return list(np.bincount(labels[labels >= 0], minlength=training.targets.shape[1]).tolist())
 
 
 def worst_errors(readings: Floats, targets: Floats) -> Floats:
@@ -88,6 +102,13 @@ class Scores:
         """The share of named targets that were the highest output."""
         return self.figures.get("accuracy")
 
+    def events(self, loss: str) -> list[list[dict[str, Any]]]:
+        """For each example, the answers and the loss at each event that has a target."""
+        examples = self.examples
+        columns = examples.reading_times / TICKS, self.readings, losses(self.readings, examples.targets, loss)
+        rows = [{"t": t, "answers": row, "loss": e} for t, row, e in zip(*(c.tolist() for c in columns), strict=True)]
+        return [rows[first : last - 1] for first, last in pairwise(examples.reading_offsets.tolist())]
+
     def confusions(self) -> Counter[tuple[str, str]]:
         """How often each label was wanted and another given."""
         targets = self.examples.targets[self.examples.named]
@@ -95,13 +116,12 @@ class Scores:
         names = (*self.outputs, "an unseen label", "")
         return Counter((names[right], self.outputs[given]) for right, given in pairs if 0 <= given != right)
 
-    def baseline(self, training: Examples) -> float | None:
+    def baseline(self, counts: Sequence[int]) -> float | None:
         """The accuracy of always giving the commonest training label, among those that take part."""
         if self.accuracy is None:
             return None
-        counts = np.bincount(wanted(training.targets[training.named]), minlength=len(self.outputs))
         targets = self.examples.targets[self.examples.named]
-        return float((choices(counts.astype(float), targets) == wanted(targets)).mean())
+        return float((choices(np.array(counts, dtype=float), targets) == wanted(targets)).mean())
 
 
 class Pool:

@@ -1,27 +1,40 @@
 """Logging passes: a summary of each, and the messages of chosen ones, which are made again on SimPy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
 
-from flavornet.dribble.records import PassEnd
+from flavornet.dribble.records import FORMAT, PassEnd, RunStart
 from flavornet.dribble.writing import BATCH, Dribble
-from flavornet.errors import FlavornetError
 from flavornet.model.arrays import Floats
+from flavornet.model.description import describe
 from flavornet.model.setup import Setup
 from flavornet.model.state import PASSES, PHASE, PHASES, POSITION, TRAIN, TrainingState
 from flavornet.training import interrupts
 from flavornet.training.driving import Machinery, Trainer, budgets
 from flavornet.training.trainers import trainer
+from flavornet.version import __version__
+
+if TYPE_CHECKING:
+    from flavornet.training.model import Model
 
 Passes = Sequence[int | str]
 
 
-def chosen_passes(choice: str | Iterable[int | str]) -> list[int | str]:
-    """From "first,last,10" or a list of the same."""
-    words = [str(word).strip() for word in (choice.split(",") if isinstance(choice, str) else choice)]
-    for word in words:
-        if word not in ("first", "last") and not (word.isdecimal() and len(word) < 19 and int(word) > 0):
-            raise FlavornetError(f'"{word}" is no pass to log; give first, last or a number from 1')
-    return [int(word) if word.isdecimal() else word for word in words]
+def opening(
+    model: "Model",
+    engine: str,
+    messages: str | list[int | str],
+    files: Mapping[str, str],
+    resumed: "Model | None",
+    asked: dict[str, list[Any]] | None = None,
+) -> RunStart:
+    """A log's first record."""
+    return RunStart(
+        FORMAT, __version__, datetime.now(UTC).isoformat(timespec="seconds"), model.scenario.name, model.seed,
+        engine, messages, dict(model.document), dict(files), describe(model.network, model.parameters),
+        resumed.identity if resumed else None, asked,
+    )  # fmt: skip
 
 
 class PassLog:

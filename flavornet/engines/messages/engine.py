@@ -161,6 +161,8 @@ class MessageEngine(Assembly):
         self._updater.apply(share, pace)
 
     def assign(self, indices: Integers, values: Floats, gradients: Floats) -> None:
+        if not self.post.pass_:  # nothing has been presented to this engine yet
+            self.post.phase, self.post.pass_ = PHASES[TRAIN], int(self.job.state[PASSES])
         self._share_ids()
         self._updater.assign(zip(indices.tolist(), values.tolist(), gradients.tolist(), strict=True))
         self._share_ids()

@@ -134,9 +134,7 @@ class Sweep:
             kept = [name for name in study.plot.by or () if name in self._table.names]
             wanted = evolve(study.plot, by=tuple(kept))
         figure = chart(self._table, wanted, kind)
-        if out:
-            save(figure, out)
-        return figure
+        return save(figure, out) if out else figure
 
 
 def _plain(value: str) -> object:

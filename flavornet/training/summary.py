@@ -51,17 +51,20 @@ def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]
 def _figures(what: str, scores: Scores, result: Result) -> Iterator[str]:
     parts = []
     if scores.accuracy is not None:
-        baseline = scores.baseline(result.setup.examples)
+        baseline = scores.baseline(result.model.label_counts)
         parts.append(f"accuracy {scores.accuracy:.3f} (the commonest label gets {baseline:.3f})")
     if "legal" in scores.figures:
         parts.append(f"a legal next symbol {scores.figures['legal']:.2%} of the time")
     if not np.isnan(scores.examples.targets).all():
         yield f"{what}: {', '.join(parts or [f'largest error {number(scores.max_error)}'])}."
-    if scores is result.test and "legal" not in scores.figures and (confusions := scores.confusions()):
-        worst = (
-            f"{right} taken for {given} ({count:,})" for (right, given), count in confusions.most_common(CONFUSIONS)
-        )
-        yield f"Confusions: {'; '.join(worst)}{'; …' if len(confusions) > CONFUSIONS else '.'}"
+    if scores is result.test:
+        yield from confusions(scores)
+
+
+def confusions(scores: Scores) -> Iterator[str]:
+    if "legal" not in scores.figures and (confused := scores.confusions()):
+        worst = (f"{right} taken for {given} ({count:,})" for (right, given), count in confused.most_common(CONFUSIONS))
+        yield f"Confusions: {'; '.join(worst)}{'; …' if len(confused) > CONFUSIONS else '.'}"
 
 
 def _ending(result: Result) -> str:

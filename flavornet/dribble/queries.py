@@ -1,0 +1,101 @@
+"""A dribble as typed tables in DuckDB, and the export of a query's result."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from flavornet.dribble.database import connect, failing_as, file_literal, identifier, literal
+from flavornet.dribble.reading import Reader
+from flavornet.dribble.spreadsheet import inert, inert_sql
+from flavornet.errors import FlavornetError
+
+# Every type is given, since a guess from the first rows would read a late 0.6 among whole numbers as 1.
+TYPES = {
+    "VARCHAR": "event phase kind from to node parameter title status fault",
+    "BIGINT": "pass example id cause about previous passes",
+    "DOUBLE": "t value elapsed half_life net resting output baseline stimulus activation connection_bias home offset "
+    "kept noise old new gradient delay loss max_error",
+    "DOUBLE[]": "answers targets errors",
+    "BIGINT[]": "firings",
+    'STRUCT("from" VARCHAR, message BIGINT, weight DOUBLE, kept DOUBLE, added DOUBLE)[]': "heard",
+    "STRUCT(t DOUBLE, answers DOUBLE[], targets DOUBLE[], firings BIGINT[])[]": "readings",
+}
+PLACE = "phase, pass, example, t"
+VIEWS = {
+    "messages": f"SELECT id, {PLACE}, kind, sender, receiver, value, cause, about, coalesce(elapsed, 0) AS elapsed, "
+    "half_life FROM records WHERE event = 'message'",
+    "firings": f"SELECT id, {PLACE}, node, net, resting, output, baseline, stimulus, coalesce(noise, 0) AS noise, "
+    'activation, connection_bias, home, "offset", half_life, previous, coalesce(kept, 0) AS kept, cause '
+    "FROM records WHERE event = 'fire'",
+    "heard": f'SELECT id AS firing, {PLACE}, node, part."from" AS sender, part.message, part.weight, part.kept, '
+    f"part.added FROM (SELECT id, {PLACE}, node, unnest(heard) AS part FROM records WHERE event = 'fire')",
+    "updates": f"SELECT id, {PLACE}, parameter, node, sender, receiver, delay, old, new, gradient, cause "
+    "FROM records WHERE event = 'update'",
+    "examples": f"SELECT {PLACE}, title, answers, targets, errors, loss, max_error, firings, readings "
+    "FROM records WHERE event = 'example.end'",
+    "passes": "SELECT phase, pass, loss, max_error FROM records WHERE event = 'pass.end'",
+}
+BATCH = 10_000
+
+
+class Tables:
+    """Of a log, or of a Parquet file to which its `records` were exported."""
+
+    def __init__(self, source: Reader | Path) -> None:
+        self.source, self.database = source, connect()
+        self.path = source if isinstance(source, Path) else source.path
+        if isinstance(source, Path):
+            records = f"FROM read_parquet({file_literal(source)}, hive_partitioning = false)"
+        else:
+            columns = ", ".join(f'"{name}": {literal(kind)}' for kind, names in TYPES.items() for name in names.split())
+            records = (
+                f'SELECT * RENAME ("from" AS sender, "to" AS receiver) FROM read_json('
+                f"{file_literal(source.plain_file())}, format = 'newline_delimited', compression = 'uncompressed', "
+                f"columns = {{{columns}}}, hive_partitioning = false, "
+                f"maximum_object_size = {max(1 << 24, source.body + 1)})"
+            )
+        with failing_as(f"{self.path} is no dribble, nor an export of one's records"):
+            for name, query in {"records": records, **VIEWS}.items():
+                self.database.execute(f"CREATE VIEW {name} AS {query}")
+
+    def _failing(self) -> Any:
+        return failing_as(f"the query of {self.path} failed")
+
+    def query(self, query: str) -> tuple[list[str], Iterator[list[tuple[Any, ...]]]]:
+        """The names of the columns, and the rows in batches."""
+        with self._failing():
+            cursor = self.database.cursor().execute(query)
+
+        def batches() -> Iterator[list[tuple[Any, ...]]]:
+            with self._failing():
+                while rows := cursor.fetchmany(BATCH):
+                    yield rows
+
+        return [column[0] for column in cursor.description or ()], batches()
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return [row for rows in self.query(query)[1] for row in rows]
+
+    def export(self, query: str, out: str | os.PathLike[str]) -> None:
+        path = Path(out)
+        if (suffix := path.suffix.lower()) not in (".csv", ".parquet"):
+            raise FlavornetError(f"{path}: the name of an export must end in .csv or .parquet")
+        if path.exists():
+            raise FlavornetError(f"{path} exists, and is left alone; give another path")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".exporting-") as folder, self._failing():
+            draft = Path(folder, "table")
+            self.database.execute(f"CREATE OR REPLACE VIEW exported AS {query}")
+            columns, form = "*", "parquet, COMPRESSION zstd, ROW_GROUP_SIZE 30000"
+            if suffix == ".csv":
+                described = self.rows("DESCRIBE exported")
+                columns, form = ", ".join(_inert(name, kind) for name, kind, *_ in described), "csv, HEADER"
+            self.database.execute(f"COPY (SELECT {columns} FROM exported) TO {literal(draft)} (FORMAT {form})")
+            draft.replace(path)
+
+
+def _inert(name: str, kind: str) -> str:
+    text = kind == "VARCHAR" or kind.startswith("ENUM")
+    return f"{inert_sql(f'({identifier(name)}::VARCHAR)') if text else identifier(name)} AS {identifier(inert(name))}"
