@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -41,7 +42,14 @@ def diagram(outline: Outline, links: Sequence[LinkOutline]) -> Figure:
             axes.plot(x0, y0 + 0.16, "o", markersize=20, markerfacecolor="none", color=colour, markeredgewidth=width)
             continue
         bend = f"arc3,rad={0 if x1 - x0 == 1 else 0.25}"
-        style = {"color": colour, "linewidth": width, "alpha": 0.8, "shrinkA": 11, "shrinkB": 12, "mutation_scale": 9}
+        style: dict[str, Any] = {
+            "color": colour,
+            "linewidth": width,
+            "alpha": 0.8,
+            "shrinkA": 11,
+            "shrinkB": 12,
+            "mutation_scale": 9,
+        }
         head = "-|>" if len(bundles) < 100 else "-"
         axes.add_patch(FancyArrowPatch((x0, y0), (x1, y1), arrowstyle=head, connectionstyle=bend, **style))
         if len(bundles) <= LABELLED_LINKS and x1 - x0 == 1:

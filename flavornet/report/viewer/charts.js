@@ -14,8 +14,10 @@ function draw(target, traces, { xaxis, yaxis, ...layout }, clicked) {
   if (clicked) target.on("plotly_click", ({ points }) => clicked(points[0]));
 }
 
+const chartHeight = (episode) => Math.max(270, Math.min(60 + 18 * episode.firings.size, 520));
+
 function drawCursor(target, x) {
-  const line = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: ORANGE, width: 2 }, layer: "below" };
+  const line = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: "#1d273326", width: 9 }, layer: "below" };
   if (target.layout.shapes?.[0]?.x0 !== x) Plotly.relayout(target, { shapes: [line] });
 }
 
@@ -35,9 +37,13 @@ function levelCurve(firings, start, end) {
 
 function drawLevels(target, episode, extra, explain) {
   const fired = (name) => episode.firings.has(name), outputs = episode.run.outputs.filter(fired).slice(0, 3);
-  const usual = [...new Set([...outputs, ...episode.firings.keys()])].slice(0, USUAL_LEVELS);
+  const firsts = new Map([...episode.firings.keys()].reverse().map((name) => [episode.run.nodes.get(name).group, name]));
+  const usual = [...new Set([...outputs, ...[...firsts.values()].reverse(), ...episode.firings.keys()])].slice(0, USUAL_LEVELS);
   const names = [...episode.run.nodes.keys()].filter((name) => fired(name) && (usual.includes(name) || extra.has(name)));
-  const end = episode.duration * (episode.cut ? 1 : 1.5) || 1, start = -0.05 * end;
+  // Some way past the last event, to show the levels fading.
+  const fading = Math.max(0, ...usual.map((name) => real(episode.firings.get(name)[0].half_life)).filter(Number.isFinite));
+  const after = episode.cut ? 0 : Math.max(0.2 * episode.duration, Math.min(2 * fading, 3 * episode.duration || Infinity));
+  const end = episode.duration + after || 1, start = -0.05 * end;
   const few = episode.run.nodes.size <= COLOURS.length, everyone = few ? [...episode.run.nodes.keys()] : names;
   const traces = names.flatMap((name) => {
     const firings = episode.firings.get(name), k = everyone.indexOf(name), color = COLOURS[k % COLOURS.length];
@@ -51,7 +57,7 @@ function drawLevels(target, episode, extra, explain) {
       },
     ];
   });
-  const layout = { xaxis: { title: { text: "time" }, range: [start, end] }, legend: { orientation: "h", y: 1, yanchor: "bottom", tracegroupgap: 0 } };
+  const layout = { height: chartHeight(episode), xaxis: { title: { text: "time" }, range: [start, end] }, legend: { orientation: "h", y: 1, yanchor: "bottom", tracegroupgap: 0 } };
   draw(target, traces, layout, (point) => explain(episode.byId.get(point.customdata)));
 }
 
@@ -84,14 +90,16 @@ function drawSequence(target, episode, { units, unitOf }, explain) {
       marker: { color, symbol, size: lanes.size > 25 ? 5 : 11, line: { color: INK, width: 0.5 } },
     });
   }
+  const labelled = active.filter((_, k) => lanes.size <= 25 || k % (5 * Math.ceil(lanes.size / 100)) === 0);
   const instants = episode.steps.flatMap((records, k) => (k && records[0].t !== episode.steps[k - 1][0]?.t ? [k] : []));
   const ticks = instants.filter((_, k) => k % Math.ceil(instants.length / 10) === 0);
   draw(target, traces, {
-    showlegend: false, height: Math.max(270, 60 + (lanes.size > 25 ? 9 : 18) * lanes.size),
+    showlegend: false, height: chartHeight(episode),
     xaxis: { title: { text: "steps, marked with their times" }, tickvals: ticks, ticktext: ticks.map((k) => `t=${episode.steps[k][0].t}`), range: [0, episode.last + 0.5] },
     yaxis: {
-      tickvals: [0, ...lanes.values()], ticktext: ["environment", ...active.map((unit) => plain(shortened(unit.name, 22)))],
-      range: [lanes.size + 0.5, -0.5], tickfont: { size: lanes.size > 25 ? 8 : 12 }, gridcolor: "#d0d6de",
+      tickvals: [...(lanes.size > 25 ? [] : [0]), ...labelled.map((unit) => lanes.get(unit))],
+      ticktext: [...(lanes.size > 25 ? [] : ["environment"]), ...labelled.map((unit) => plain(shortened(unit.name, 22)))],
+      range: [lanes.size + 0.5, -0.5], gridcolor: "#d0d6de",
     },
   }, (point) => point.customdata && explain(episode.byId.get(point.customdata)));
 }
@@ -105,7 +113,9 @@ function drawLearning(run, goToPass) {
   byId("learning").hidden = !curves[0].x.length;
   if (!curves[0].x.length) return;
   const xaxis = { title: { text: "pass" } }, clicked = (point) => goToPass(point.x);
-  draw(byId("curve"), curves, { xaxis, yaxis: { type: curves[1].y.every((y) => y !== 0) ? "log" : "linear" } }, clicked);
+  const powers = curves.flatMap((curve) => curve.y).filter((y) => y > 0 && y < Infinity).map(Math.log10);
+  const decades = Math.max(...powers) - Math.min(...powers), logarithmic = decades > 1.5 && !curves[1].y.includes(0);
+  draw(byId("curve"), curves, { xaxis, yaxis: logarithmic ? { type: "log", dtick: Math.ceil(decades / 6) } : {} }, clicked);
   const courses = run.courses.map(({ name, passes, values }, k) => ({
     name: plain(shortened(name, 48)), x: passes, y: values.map(real), mode: "lines", hoverlabel: { namelength: -1 },
     line: { dash: ["solid", "dash", "dot", "dashdot"][Math.floor(k / COLOURS.length)] },

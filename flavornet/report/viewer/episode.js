@@ -16,8 +16,8 @@ class Episode {
       }
       record.step = this.steps.length - 1;
       this.steps.at(-1).push(record);
-      this.byId.set(record.id, record);
       if (record.kind === "example.end") this.end = record;
+      else this.byId.set(record.id, record);
       if (record.kind !== "fire") continue;
       pushTo(this.firings, record.node, record);
       for (const heard of record.heard) this.weights.set(JSON.stringify([heard.from, record.node]), real(heard.weight));

@@ -62,7 +62,7 @@ class Excerpt:
                 offered += 1
                 if turn < MOST_EPISODES and len(rounds) < 10 * MOST_EPISODES:
                     rounds.append((turn, offered, episode))
-        chosen = []
+        chosen: list[Episode] = []
         for _, _, episode in sorted(rounds)[:MOST_EPISODES]:
             if (budget := budget - min(episode.stop - episode.start, EPISODE_BYTES)) < 0 and chosen:
                 break

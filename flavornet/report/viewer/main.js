@@ -12,10 +12,11 @@ async function unpack() {
   const run = JSON.parse(text(0, offset));
   Object.assign(run, { nodes: new Map(run.nodes), members: new Map(), passes: new Map() });
   for (const [name, node] of run.nodes) pushTo(run.members, node.group, name);
+  const lastPass = run.episodes.at(-1)?.pass;
   for (const entry of run.episodes) {
     const start = offset, stop = (offset += entry.bytes);
     entry.open = () => new Episode(entry, text(start, stop), run);
-    entry.label = entry.phase === "train" ? `${entry.pass}` : entry.phase === "test" ? "test" : `${entry.phase} after ${entry.pass}`;
+    entry.label = entry.phase === "train" ? `${entry.pass}` : entry.phase !== "validation" && entry.pass === lastPass ? entry.phase : `${entry.phase} after ${entry.pass}`;
     pushTo(run.passes, entry.label, entry);
   }
   return run;

@@ -146,7 +146,7 @@ class Diagram {
       const level = unit.nodes.reduce((sum, name) => sum + episode.levelAt(name, position), 0) / unit.nodes.length;
       const strength = Math.round(65 * Math.min(Math.abs(level) / this.scale || 0, 1));
       unit.body.style.fill = `color-mix(in srgb, ${level < 0 ? VERMILION : SKY} ${strength}%, white)`;
-      unit.text.textContent = this.roomy && !unit.folded ? (Math.abs(level) < 100 ? level.toFixed(2) : number(level, 2)) : "";
+      unit.text.textContent = this.roomy && !unit.folded ? (Math.abs(level) < 100 ? (Number(level.toFixed(2)) + 0).toFixed(2) : number(level, 2)) : "";
       unit.shape.classList.toggle("firing", records[0]?.kind === "fire" && touched.has(unit));
       unit.shape.classList.toggle("updated", records[0]?.kind === "update" && touched.has(unit));
       unit.shape.classList.toggle("chosen", unit === this.unitOf.get(chosen));

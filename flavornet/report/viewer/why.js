@@ -47,7 +47,7 @@ function firingWhy(episode, firing, link) {
     ? `resting ${number(firing.resting)}, as ${net} is below the threshold ${number(node.threshold)}`
     : `${number(firing.connection_bias)} × ${node.bounded ? "bounded " : ""}${node.flavor}(${net})${resting}`;
   return [
-    element("h2", { class: "subject", "data-id": firing.id }, `Why ${firing.node} put out ${number(firing.output)} at t = ${firing.t}`),
+    element("h2", { class: "subject", "data-id": firing.id }, `Why ${firing.node} put out ${number(firing.output)} at t=${firing.t}`),
     element("p", { class: "formula" }, `${number(firing.output)} = ${formula}`),
     partsTable(rows, element("tr", { class: "total" }, element("td", {}, "net input"), valueCell(firing.net))),
     ...(previous ? [element("p", {}, "It rests on ", link(previous, "its own last firing"), `: ${sent(previous)}${left(firing.kept, previous.t)}.`)] : []),
