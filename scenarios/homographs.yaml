@@ -11,7 +11,7 @@ engine: compiled
 
 nodes:
   word:   {names: from-data, learn: []}
-  memory: {size: 64, half_life: {geometric: [0.5, 8]}}
+  memory: {size: 128, half_life: {geometric: [0.2, 4]}}
   sense:  {names: from-data}
 
 links:
@@ -37,11 +37,10 @@ examples:
 train:
   rule: adagrad
   loss: softmax
-  learn: [weight, offset, half_life]
-  rate: 0.1
-  dropout: 0.2
+  learn: [weight, offset]
+  rate: 0.05
   shuffle: true
-  max_passes: 8
+  max_passes: 12
 
 test:
   file: WikipediaHomographData/data/eval/*.tsv

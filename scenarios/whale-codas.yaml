@@ -13,12 +13,12 @@ engine: compiled
 nodes:
   click:  {flavor: linear, learn: []}
   memory: {size: 16, flavor: linear, half_life: {geometric: [0.02, 2]}, learn: [half_life]}
-  rhythm: {size: 64, offset: {uniform: [-pi, pi]}}
+  rhythm: {size: 128, offset: {uniform: [-pi, pi]}}
   type:   {names: from-data}
 
 links:
   - {from: click, to: memory, learn: []}
-  - {from: memory, to: rhythm}
+  - {from: memory, to: rhythm, weight: {uniform: [-4, 4]}}
   - {from: rhythm, to: type}
 
 inputs: [click]
@@ -31,6 +31,6 @@ examples:
   target: CodaType
   exclude: {CodaType: "*NOISE"}
 
-train: {rule: adagrad, loss: softmax, learn: [weight, offset], rate: 0.1, shuffle: true, max_passes: 30}
+train: {rule: adagrad, loss: softmax, learn: [weight, offset], rate: 0.05, shuffle: true, max_passes: 60}
 
 test: {folds: 5}
