@@ -10,6 +10,7 @@ from flavornet.report.outline import setup_lines
 from flavornet.training.model import Model
 from flavornet.training.result import Result
 from flavornet.training.run import Options, Run
+from flavornet.training.separability import advice
 
 if TYPE_CHECKING:
     from flavornet.experiments.sweeps.result import Sweep
@@ -37,7 +38,7 @@ class Scenario(scenarios.Scenario):
 
     def check(self) -> list[str]:
         """Likely reasons why it will not learn. A mistake raises ScenarioError."""
-        return scenarios.advice(scenarios.resolve(self))
+        return advice(scenarios.resolve(self))
 
     def run(self, *, seed: int | None = None, resume: Model | Path | None = None, **options: Any) -> Result:
         """Train and test. `options` are those of `flavornet.Options`; no log is written unless one is asked for."""

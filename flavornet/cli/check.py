@@ -4,6 +4,7 @@ from flavornet import scenario as scenarios
 from flavornet.cli import console, options
 from flavornet.model.description import describe
 from flavornet.report.outline import setup_lines
+from flavornet.training import separability
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,12 +15,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     scenario = options.load_scenario(args)
     setup = scenarios.resolve(scenario)
-    advice = scenarios.advice(setup)
+    advice = separability.advice(setup)
     if args.json:
         network = describe(setup.network, setup.network.initial([setup.seed])[0])
         console.say_json({"advice": advice, "notices": list(setup.notices), **network})
     else:
-        verdict = [f"Warning: {sentence}" for sentence in advice] or ["No mistakes found."]
+        verdict = ["Warning: it may not learn.", *advice] if advice else ["No mistakes found."]
         console.say([f"{scenario.name}: {scenario.description}".strip(": \n"), *setup_lines(setup)])
         console.say([*setup.notices, "", *verdict])
     return 0

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from flavornet import scenario as scenarios
 from flavornet.errors import counted
 from flavornet.report.text import number, shortened, table
 from flavornet.training.result import Result
 from flavornet.training.scores import Scores, choices, wanted, worst_errors
+from flavornet.training.separability import advice
 
 MOST_ROWS, SAMPLE_ROWS, MOST_OUTPUTS, CONFUSIONS = 20, 5, 6, 5
 
@@ -83,7 +83,7 @@ def _ending(result: Result) -> str:
 
 def _remedies(result: Result) -> list[str]:
     """What to try after a run that failed."""
-    found, settings = scenarios.advice(result.setup), result.setup.settings
+    found, settings = advice(result.setup), result.setup.settings
     losses = result.history.curve()[:, 1]
     earlier, latest = losses[len(losses) * 3 // 4 :][:1], losses[-max(len(losses) // 10, 1) :]
     lower = f"--set train.rate={settings.rate / 3:.2g}"
@@ -96,8 +96,8 @@ def _remedies(result: Result) -> list[str]:
         ]
     if found:
         return found
-    if len(losses) < 8 or latest.max() < 0.98 * earlier[0]:
-        return [f"The error was still falling; try --set train.max_passes={settings.max_passes * 5}."]
+    if settings.rule == "perceptron" or len(losses) < 8 or latest.max() < 0.98 * earlier[0]:
+        return [f"It may only need longer; try --set train.max_passes={settings.max_passes * 5}."]
     if np.ptp(latest) > 0.05 * latest.mean():
         return [f"The error jumps about from pass to pass; try a lower rate ({lower})."]
     return [f"The error has stopped falling; try another start, a lower rate ({lower}) or more nodes."]

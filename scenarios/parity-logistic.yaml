@@ -1,0 +1,37 @@
+# The paper's rival: Rumelhart, Hinton and Williams's logistic network for parity, at their rate and
+# momentum. The paper quotes 2,825 passes, from a single run. To see how much the start matters:
+#   flavornet sweep parity-logistic --seeds 1000
+description: A logistic network tries parity with four hidden nodes.
+engine: compiled
+
+nodes:
+  bit:    {size: 4, flavor: linear, learn: []}
+  hidden: {size: 4, flavor: logistic}
+  out:    {size: 1, flavor: logistic}
+
+links:
+  - {from: bit, to: hidden, weight: {uniform: [-0.5, 0.5]}}
+  - {from: hidden, to: out, weight: {uniform: [-0.5, 0.5]}}
+
+inputs: [bit]
+outputs: [out]
+
+examples:
+  - {input: [0, 0, 0, 0], target: [1]}
+  - {input: [0, 0, 0, 1], target: [0]}
+  - {input: [0, 0, 1, 0], target: [0]}
+  - {input: [0, 0, 1, 1], target: [1]}
+  - {input: [0, 1, 0, 0], target: [0]}
+  - {input: [0, 1, 0, 1], target: [1]}
+  - {input: [0, 1, 1, 0], target: [1]}
+  - {input: [0, 1, 1, 1], target: [0]}
+  - {input: [1, 0, 0, 0], target: [0]}
+  - {input: [1, 0, 0, 1], target: [1]}
+  - {input: [1, 0, 1, 0], target: [1]}
+  - {input: [1, 0, 1, 1], target: [0]}
+  - {input: [1, 1, 0, 0], target: [1]}
+  - {input: [1, 1, 0, 1], target: [0]}
+  - {input: [1, 1, 1, 0], target: [0]}
+  - {input: [1, 1, 1, 1], target: [1]}
+
+train: {rule: sgd, learn: [weight, offset], rate: 0.5, momentum: 0.9, tolerance: 0.1, max_passes: 10000}

@@ -1,0 +1,35 @@
+# The parity network, trained without six of its sixteen patterns and then asked about them.
+description: Parity learned from ten patterns, and tested on the other six.
+
+nodes:
+  bit:  {size: 4, resting_bias: pi/8}
+  even: {resting_bias: 0.5, connection_bias: 0.5}
+
+links:
+  - {from: bit, to: even}
+
+inputs: [bit]
+outputs: [even]
+
+examples:
+  - {input: [0, 0, 0, 0], target: [1]}
+  - {input: [0, 0, 1, 0], target: [0]}
+  - {input: [0, 0, 1, 1], target: [1]}
+  - {input: [0, 1, 0, 1], target: [1]}
+  - {input: [0, 1, 1, 1], target: [0]}
+  - {input: [1, 0, 0, 0], target: [0]}
+  - {input: [1, 0, 1, 0], target: [1]}
+  - {input: [1, 1, 0, 0], target: [1]}
+  - {input: [1, 1, 0, 1], target: [0]}
+  - {input: [1, 1, 1, 1], target: [1]}
+
+train: {rule: paper, learn: [connection_bias], rate: 1, momentum: 0.2, tolerance: 0.01, max_passes: 1000}
+
+# The patterns that were left out.
+test:
+  - {input: [0, 0, 0, 1], target: [0]}
+  - {input: [0, 1, 0, 0], target: [0]}
+  - {input: [0, 1, 1, 0], target: [1]}
+  - {input: [1, 0, 0, 1], target: [1]}
+  - {input: [1, 0, 1, 1], target: [0]}
+  - {input: [1, 1, 1, 0], target: [0]}

@@ -1,0 +1,23 @@
+# One neuron with a fixed threshold learns AND: weights that pass the threshold only together.
+description: A perceptron learns AND.
+
+nodes:
+  a:   {flavor: linear}
+  b:   {flavor: linear}
+  # A step node fires when its net input is above 0, so an offset of -1 is a threshold of 1.
+  out: {flavor: step, offset: -1}
+
+links:
+  - {from: [a, b], to: out, weight: 0}
+
+inputs: [a, b]
+outputs: [out]
+
+examples:
+  - {input: [0, 0], target: [0]}
+  - {input: [0, 1], target: [0]}
+  - {input: [1, 0], target: [0]}
+  - {input: [1, 1], target: [1]}
+
+# After each wrong answer, every weight moves by  rate * input * (target - output).
+train: {rule: perceptron, learn: [weight], rate: 1, tolerance: 0.5, max_passes: 100}
