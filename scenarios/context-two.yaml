@@ -2,13 +2,14 @@
 #
 # A half-life equal to the gap is the paper's averaging rule: half of each firing is left at the next.
 description: Two nodes tell "0 then 1" from "1 then 1".
+seed: 1
 
 nodes:
-  in:  {half_life: 1}
-  out: {half_life: 1}
+  in:  {resting_bias: pi/4, half_life: 1}
+  out: {resting_bias: pi/4, half_life: 1}
 
 links:
-  - {from: in, to: out, weight: {uniform: [-1, 1]}}
+  - {from: in, to: out, weight: {uniform: [-pi, pi]}}
 
 inputs: [in]
 outputs: [out]

@@ -31,4 +31,10 @@ study:
   vary:
     nodes.word.half_life: [1, 2, 4, 8]
     test.gap: [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]
-  plot: {x: test.gap, y: test_accuracy, by: nodes.word.half_life, x_label: pause before "well", y_label: accuracy}
+  plot:
+    x: test.gap
+    y: test_accuracy
+    by: nodes.word.half_life
+    by_label: half-life
+    x_label: pause before "well"
+    y_label: accuracy

@@ -2,7 +2,7 @@
 #
 # The memory nodes forget at speeds spread from one word to hundreds, and learn both what to listen to
 # and how long to keep it. For the control, take the long half-lives away:
-#   flavornet run long-context --set nodes.memory.half_life=1 --set nodes.memory.learn=[]
+#   flavornet run long-context --set nodes.memory.half_life=1
 description: The cue comes 100 distracting words before "well".
 engine: compiled
 
@@ -23,6 +23,6 @@ outputs: [sense]
 # Made by flavornet.experiments.tasks.long_context.
 examples: {file: data/long-context.tsv, text: text, target: sense}
 
-train: {rule: adam, loss: softmax, learn: [weight, offset], rate: 0.003, shuffle: true, max_passes: 10}
+train: {rule: adam, loss: softmax, learn: [weight, offset], rate: 0.003, shuffle: true, max_passes: 2}
 
 test: {split: 0.4}

@@ -22,7 +22,7 @@ train:
   rule: adam
   loss: softmax
   learn: [weight, offset, connection_bias, resting_bias]
-  rate: 0.1
+  rate: 0.2
   batch: 64
   tolerance: 0.4
   max_passes: 5000

@@ -32,4 +32,4 @@ examples:
   - {input: [1, 1, 1, 0], target: [0]}
   - {input: [1, 1, 1, 1], target: [1]}
 
-train: {learn: [weight, offset], rate: 0.1, tolerance: 0.1, max_passes: 5000}
+train: {learn: [weight, offset], rate: 0.03, tolerance: 0.1, max_passes: 5000}

@@ -58,11 +58,12 @@ study:
   seeds: 40
   per_example: true
   vary:
-    test.gap: [50, 100, 200, 350, 500, 750, 1000, 1500, 2000]
+    test.gap: [50, 100, 200, 300, 500, 1000, 2000]
     test.lesions.0.share: [0, 0.4]
   plot:
     x: test.gap
     y: target_output
     by: [prime, test.lesions.0.share]
+    by_label: prime, share lesioned
     x_label: gap from prime to target (ms)
     y_label: probability of naming the target

@@ -22,7 +22,7 @@ outputs: [next]
 # 400 different strings, made by flavornet.experiments.tasks.reber. `legal` is for scoring alone.
 examples: {file: data/reber.tsv, sequence: string, at: at, input: symbol, target: next, legal: legal}
 
-train: {rule: adagrad, loss: softmax, learn: [weight, offset], rate: 0.1, shuffle: true, max_passes: 10}
+train: {rule: adagrad, loss: softmax, learn: [weight, offset], rate: 0.02, shuffle: true, max_passes: 10}
 
 test: {split: 0.5}
 
@@ -30,11 +30,12 @@ test: {split: 0.5}
 study:
   seeds: 10
   vary:
-    train.max_passes: [0, 1, 2, 4, 10]
+    train.max_passes: [0, 1, 2, 3, 5, 10]
     links.feedback.pattern: [all, {random: 0}]
   plot:
     x: train.max_passes
     y: test_legal
     by: links.feedback.pattern
+    by_label: feedback links
     x_label: training passes
     y_label: share of predictions that are legal

@@ -3,7 +3,7 @@
 #
 # A slow memory node counts the Xs and Ys, and a faster one, in which the second mark outweighs the first,
 # tells their order. For the control, take the long half-lives away:
-#   flavornet run temporal-order --set nodes.memory.half_life=1 --set nodes.memory.learn=[]
+#   flavornet run temporal-order --set nodes.memory.half_life=1
 description: Recalls the order of two marks among 100 symbols.
 engine: compiled
 
@@ -24,6 +24,6 @@ outputs: [order]
 # Made by flavornet.experiments.tasks.temporal_order.
 examples: {file: data/temporal-order.tsv, text: text, target: order}
 
-train: {rule: adam, loss: softmax, learn: [weight, offset], rate: 0.003, shuffle: true, max_passes: 10}
+train: {rule: adam, loss: softmax, learn: [weight, offset], rate: 0.003, shuffle: true, max_passes: 2}
 
 test: {split: 0.33}

@@ -252,6 +252,7 @@ class Chart:
     x: str | None = key(NAME, "The varied key or tag along the horizontal axis.")
     y: str | None = key(NAME, "The column to average.")
     by: Names | None = key(NAMES, "The varied keys or tags that get a line each.")
+    by_label: str | None = key(Text(), "The title of the key to the lines.")
     x_label: str | None = key(Text(), "The title of the horizontal axis.")
     y_label: str | None = key(Text(), "The title of the vertical axis.")
 

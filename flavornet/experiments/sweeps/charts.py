@@ -64,7 +64,7 @@ def chart(table: Table, wanted: Chart, kind: str | None = None) -> Figure:
             raise FlavornetError("a heat map needs two columns, one from --x and one from --by, and no other varied")
         _heat_map(figure, axes, means, wanted.y_label or y)
     else:
-        _lines(figure, axes, means, by)
+        _lines(figure, axes, means, [wanted.by_label] if by and wanted.by_label else by)
     axes.set(xlabel=wanted.x_label or x, ylabel=by[0] if kind == "heatmap" else wanted.y_label or y)
     seeds = max(mean.seeds for mean in means.values())
     note = f"Means over {seeds:,} seeds" + ", with 95% confidence intervals" * (kind == "lines") if seeds > 1 else ""

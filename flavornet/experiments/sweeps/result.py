@@ -133,6 +133,8 @@ class Sweep:
         if study and study.plot and not (x or y or by or kind):
             kept = [name for name in study.plot.by or () if name in self._table.names]
             wanted = evolve(study.plot, by=tuple(kept))
+            if {*self.design.grid} != {*(study.vary or ())}:  # the lines are no longer those that it names
+                wanted = evolve(wanted, by_label=None)
         figure = chart(self._table, wanted, kind)
         return save(figure, out) if out else figure
 

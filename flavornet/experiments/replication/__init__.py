@@ -1,0 +1,45 @@
+"""The sources' experiments, each run afresh from its bundled scenario and judged by the rules in `verdicts`."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from flavornet.errors import FlavornetError, suggestion
+from flavornet.experiments.replication import beyond, context, gates, lesson, rivals, xor
+from flavornet.experiments.replication.verdicts import Finding
+
+CLAIMS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "xor": xor.headline,
+    "xor-table": xor.printed_table,
+    "xor-by-hand": xor.by_hand,
+    "any-start": xor.any_start,
+    "resting-biases": xor.resting_biases,
+    "symmetry-breaking": xor.symmetry_breaking,
+    "precision": xor.precision,
+    "negation": gates.negation,
+    "parity": gates.parity,
+    "parity-omissions": gates.omissions,
+    "and": gates.conjunction,
+    "bounded": gates.bounded,
+    "palindromes": gates.palindromes,
+    "hidden-nodes": rivals.baselines,
+    "like-with-like": rivals.like_with_like,
+    "cost": rivals.cost,
+    "context-two": context.two_nodes,
+    "context-four": context.four_nodes,
+    "decay": context.decay,
+    "side-remarks": context.side_remarks,
+    "perceptron": lesson.gates,
+    "layered-perceptrons": lesson.layers,
+    "marquardt": beyond.marquardt,
+    "long-context": beyond.long_context,
+}
+
+
+def replicate(claims: Iterable[str] = ()) -> Iterator[list[Finding]]:
+    """The findings of each claim named, or of all, as they are made."""
+    chosen = list(dict.fromkeys(claims)) or list(CLAIMS)
+    for name in chosen:
+        if name not in CLAIMS:
+            raise FlavornetError(f'there is no claim "{name}"; {suggestion(name, list(CLAIMS))}')
+    return ([replace(finding, claim=name) for finding in CLAIMS[name]()] for name in chosen)
