@@ -1,0 +1,100 @@
+"""Timing the product and its peers in turns, and checking that they reach the same numbers."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+HERE = Path(__file__).parent.absolute()
+ROUNDS = 3
+FLAVORNET = (sys.executable, "-m", "flavornet")
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+@cache
+def peer_python() -> Path:
+    """The peers live apart from the product, since Brian2 needs an older NumPy."""
+    folder = Path(os.environ.get("FLAVORNET_PEERS", HERE / ".peers"))
+    if not (folder / "installed").exists():
+        print(f"Installing the peers in {folder} …", flush=True)
+        venv.create(folder, with_pip=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", "-r", HERE / "peers/requirements.txt"], check=True)
+        (folder / "installed").touch()
+    return folder / "bin/python"
+
+
+def process(*command: object) -> Usage:
+    """A whole process. It is started from a small one, since a child's peak memory begins at its parent's."""
+    script = (
+        "import resource, subprocess, sys, time; began = time.perf_counter(); subprocess.run(sys.argv[1:], check=True);"
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    seconds, kilobytes = map(float, done.stderr.split()[-2:])
+    return Usage(seconds, kilobytes / 1000, done.stdout)
+
+
+def in_turns(*commands: Sequence[object], rounds: int = ROUNDS) -> list[Usage]:
+    """The median run of each."""
+    turns = [[process(*command) for command in commands] for _ in range(rounds)]
+    return [sorted(own)[rounds // 2] for own in zip(*turns, strict=True)]
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def agree(ours: Any, theirs: Any) -> None:
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-6)
+
+
+def ratio(what: str, value: float, floor: float, detail: str) -> str:
+    return f"{what}: {value:.1f}× ({'reaches' if value >= floor else 'MISSES'} {floor:g}×)\n    {detail}"
+
+
+def race(
+    what: str, floor: float, units: tuple[int, str], work: Callable[[], Any], peers: Mapping[str, Mapping[str, Any]]
+) -> Iterator[str]:
+    """Against the best of some peers, each a script with its job. The first run of each compiles, and is set apart."""
+    seconds: dict[str, list[float]] = {name: [] for name in ("flavornet", *peers)}
+    first, running = {}, {}
+    with ExitStack() as stack:
+        for turn in range(ROUNDS + 1):
+            spent, ours = timed(work)
+            first.setdefault("flavornet", spent)
+            seconds["flavornet"].append(spent)
+            for name, job in peers.items():
+                if turn:
+                    print(file=running[name].stdin, flush=True)
+                else:
+                    np.savez(f"{name}.npz", **job)
+                    command = [peer_python(), HERE / f"peers/{name}.py", f"{name}.npz"]
+                    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+                    running[name] = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
+                reply = json.loads(running[name].stdout.readline())
+                agree(ours, reply["numbers"])
+                first.setdefault(name, reply["wall"])
+                seconds[name].append(reply["seconds"])
+    usual = {name: statistics.median(times[1:]) for name, times in seconds.items()}
+    rates = (f"{n} {units[0] / s:,.0f} (first run +{max(first[n] - s, 0):.1f} s)" for n, s in usual.items())
+    best = min(usual[name] for name in peers)
+    yield ratio(what, best / usual["flavornet"], floor, f"{units[1]} a second: {', '.join(rates)}")
