@@ -9,9 +9,9 @@ from serving import Job, serve
 
 def prepare(job: Job) -> Callable[[], tuple[np.ndarray, float]]:
     b2.set_device("cpp_standalone", directory="brian2", build_on_run=False)
-    b2.defaultclock.dt = b2.ms  # the delay of a link, and so the longest step that will do
-    (count, size), layers, gap = job["inputs"].shape, len(job["weights"]) + 1, job["gap"] * b2.ms
-    names = {"half_life": job["half_life"] * b2.ms, "given": b2.TimedArray(job["inputs"], dt=gap)}
+    b2.defaultclock.dt = b2.second  # the delay of a link, and so the longest step that will do
+    (count, size), layers, gap = job["inputs"].shape, len(job["weights"]) + 1, job["gap"] * b2.second
+    names = {"half_life": job["half_life"] * b2.second, "given": b2.TimedArray(job["inputs"], dt=gap)}
     nodes = b2.NeuronGroup(
         layers * size,
         "net : 1\nout : 1\nfired : second\nwoken : boolean",

@@ -23,7 +23,7 @@ def to_json(data: object) -> bytes:
 
 
 def _may_have_lost_a_number(text: bytes) -> bool:
-    return text.count(b"null") != text.count(b'"cause":null')
+    return not all(before.endswith(b'"cause":') for before in text.split(b"null")[:-1])
 
 
 def to_lines(records: Sequence[object]) -> bytes:

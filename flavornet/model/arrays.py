@@ -25,6 +25,12 @@ def run_starts(*columns: NDArray[Any]) -> Integers:
     return np.flatnonzero(differs)
 
 
+def distinct(values: Integers) -> Integers:
+    """As `np.unique`, which takes several times as long and imports all of `numpy.ma`."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """`range(start, start + count)` for each pair, joined."""
     ends = np.cumsum(counts)

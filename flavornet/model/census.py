@@ -6,7 +6,7 @@ import numpy as np
 
 from flavornet.errors import LimitError, listing
 from flavornet.model import graph
-from flavornet.model.arrays import Floats, Integers
+from flavornet.model.arrays import Floats, Integers, distinct
 from flavornet.model.cohorts import divide
 from flavornet.model.examples import Examples
 from flavornet.model.network import Network
@@ -50,7 +50,7 @@ class Census:
             known = fired.get(cohort, times[:0])
             fresh = np.concatenate(arriving.pop(cohort))
             effort += 2000 + len(known) + len(fresh)
-            fresh = np.setdiff1d(fresh, known)
+            fresh = np.setdiff1d(distinct(fresh), known, assume_unique=True)
             fired[cohort] = np.concatenate((known, fresh))
             counts[cohort] += len(fresh)
             total += len(fresh) * int(cohorts.size[cohort])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flavornet.model.arrays import Flags, Integers, offsets, ranges, run_starts
+from flavornet.model.arrays import Flags, Integers, distinct, offsets, ranges, run_starts
 from flavornet.model.network import WEIGHT, Network
 
 
@@ -20,7 +20,7 @@ def depths(count: int, sender: Integers, receiver: Integers) -> Integers:
         depth[ready] = step
         reached = receivers[ranges(starts[ready], starts[ready + 1] - starts[ready])]
         np.subtract.at(waiting, reached, 1)
-        ready, step = np.unique(reached[waiting[reached] == 0]), step + 1
+        ready, step = distinct(reached[waiting[reached] == 0]), step + 1
     return depth
 
 
@@ -54,11 +54,11 @@ def arrivals(network: Network, sources: dict[int, int]) -> dict[int, int]:
 def downstream(network: Network, sources: Flags) -> Flags:
     """The sources, and every node that hears from them by any path."""
     reached = sources.copy()
-    fresh = np.unique(network.receiver[sources[network.sender] & ~sources[network.receiver]]).tolist()
+    fresh = distinct(network.receiver[sources[network.sender] & ~sources[network.receiver]]).tolist()
     reached[fresh] = True
     while fresh:
         others = network.receiver[network.outgoing(fresh.pop())]
-        others = np.unique(others[~reached[others]])
+        others = distinct(others[~reached[others]])
         reached[others] = True
         fresh.extend(others.tolist())
     return reached

@@ -3,6 +3,7 @@
 import numpy as np
 
 from flavornet.model import graph
+from flavornet.model.arrays import distinct
 from flavornet.model.census import Census
 from flavornet.model.examples import Examples
 from flavornet.model.network import WEIGHT
@@ -17,7 +18,7 @@ SAMPLE = 5
 def _one_pass(setup: Setup, examples: Examples, learning: bool) -> float:
     network, settings = setup.network, setup.settings
     census = Census(network, examples, settings.max_firings)
-    sample = np.unique(np.linspace(0, len(examples) - 1, SAMPLE).astype(int))
+    sample = distinct(np.linspace(0, len(examples) - 1, SAMPLE).astype(int))
     firings = np.mean([census.firings(example) for example in sample], axis=0)
     sent = firings[network.sender]
     size = firings.sum() * FIRE + sent.sum() * ACTIVATION + len(network.outputs) * OUTPUT

@@ -110,7 +110,7 @@ class Assembly:
     def stimulate(self, index: int, value: float) -> None:
         node = self.node(index)
         message = self.post.message("stimulus", ENVIRONMENT, node.name, value, None)
-        node.inbox.bag(node.priority, node.fire).append((None, message))
+        node.wake().append((None, message))
 
     def count(self, node: Node, firing: Firing) -> None:
         """Called at every firing."""

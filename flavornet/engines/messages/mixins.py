@@ -8,11 +8,11 @@ from typing import Literal
 from attrs import field, frozen
 
 from flavornet.dribble.records import KINDS, Message
-from flavornet.engines.messages.node import Firing, Memo, Node
+from flavornet.engines.messages.node import Firing, Memo, Node, kept_after
 from flavornet.engines.messages.post import Handler, Mail
 from flavornet.errors import FlavornetError, suggestion
 from flavornet.model import chance
-from flavornet.model.firing import bound, bound_slope, cut_off, decay, level, resting_level
+from flavornet.model.firing import bound, bound_slope, cut_off, level, resting_level
 from flavornet.model.network import CARRY, HALF_LIFE, HOME, NOISE, THRESHOLD
 from flavornet.model.time import TICKS
 
@@ -20,17 +20,14 @@ from flavornet.model.time import TICKS
 class Memory(Node):
     """The level decays towards home, and the next firing builds on what is left."""
 
-    def _kept(self, firing: Firing, tick: int) -> float:
-        return decay((tick - firing.tick) / TICKS, self.value(HALF_LIFE))
-
     def level(self, tick: int) -> float:
-        home = self.value(HOME)
-        return level(self.last.output, home, self._kept(self.last, tick)) if self.last else home
+        home, last = self.value(HOME), self.last
+        return level(last.output, home, kept_after(tick - last.tick, self.value(HALF_LIFE))) if last else home
 
     def resting(self, previous: Firing | None, home: float) -> tuple[float, float]:
         if previous is None:
             return home, 0.0
-        kept = self._kept(previous, self.post.now)
+        kept = kept_after(self.post.now - previous.tick, self.value(HALF_LIFE))
         return resting_level(previous.output, home, kept, self.value(CARRY)), kept
 
     def carry_back(self, memo: Memo, error: float) -> None:

@@ -1,6 +1,7 @@
 """The basic node: a SimPy process that handles its mail, fires, and passes errors back."""
 
 from collections.abc import Generator
+from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from flavornet.engines.messages.assembly import Assembly
 
 _IN_SUM_ORDER = attrgetter("weight_at")
+
+
+@lru_cache(maxsize=1 << 14)  # the same gaps come again and again
+def kept_after(ticks: int, half_life: float) -> float:
+    return decay(ticks / TICKS, half_life)
 
 
 class Link:
@@ -69,6 +75,7 @@ class Node:
         self._fanouts: list[tuple[int, Fanout]] | None = None
         self._homed: list[Link] | None = None
         self._baseline_error = 0.0
+        self.arriving: Mail | None = None
         self.heard: list[Link] = []
         self.memos: dict[int, Memo] = {}
         self.last: Firing | None = None
@@ -120,8 +127,14 @@ class Node:
 
     # Forward
 
+    def wake(self) -> Mail:
+        """The mail that it will fire on, at its turn in this instant."""
+        self.arriving = self.inbox.bag(self.priority, self.fire)
+        return self.arriving
+
     def fire(self, mail: Mail) -> None:
         """Handle this instant's stimuli and activations."""
+        self.arriving = None
         post, values, index, stride = self.post, self.values, self.index, self.stride
         now, heard, stimulus = post.now, self.heard, 0.0
         known = len(heard)
@@ -147,23 +160,21 @@ class Node:
 
         net = self.baseline + stimulus
         logged, learning = post.records is not None, self.assembly.learning[index]
-        parts, sources, self.heard = [], [], []
+        parts, sources, faded = [], [], False
         for link in heard:
-            kept, elapsed = 1.0, 0.0
-            if link.tick != now:
-                elapsed = (now - link.tick) / TICKS
-                kept = decay(elapsed, link.half_life) if link.half_life else 0.0
-                if not kept:
-                    link.heard = False
-                    continue
-            self.heard.append(link)
+            kept = 1.0 if link.tick == now else link.half_life and kept_after(now - link.tick, link.half_life)
+            if not kept:
+                link.heard, faded = False, True
+                continue
             message, weight = link.message, values[link.weight_at]
             added = weight * displacement(message.value, link.home, kept)
             net += added
             if logged:
                 parts.append(Heard(link.name, message.id, weight, kept, added))
             if learning:
-                sources.append((link, message, kept, elapsed))
+                sources.append((link, message, kept, (now - link.tick) / TICKS))
+        if faded:
+            self.heard = [link for link in heard if link.heard]
         noise = self.noise()
         net += noise
 
@@ -201,7 +212,7 @@ class Node:
         for node, link in fanout:
             serial += 1
             message = Message(phase, pass_, example, t, serial, "activation", name, node.name, output, cause)
-            node.inbox.bag(node.priority, node.fire).append((link, message))
+            (node.arriving or node.wake()).append((link, message))
             if records is not None:
                 records.append(message)
         post.serial = serial
