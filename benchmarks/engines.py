@@ -4,18 +4,18 @@ import itertools
 import json
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from racing import FLAVORNET, HERE, agree, in_turns, peer_python, process, race, ratio
 
 import flavornet
+from flavornet.engines.compiled import plan
 from flavornet.model.network import HALF_LIFE, WEIGHT, Network
 from flavornet.model.time import TICKS
 from flavornet.scenario import build_network
 
-GAP, HALF_LIFE_OF_LAYERS = 100, 20
+GAP = 100
 
 
 def block(network: Network, values: np.ndarray, senders: str, receivers: str) -> np.ndarray:
@@ -36,19 +36,24 @@ def layers(file: str, count: int, changes: dict[str, Any] | None = None) -> tupl
     network, pairs = build_network(scenario), list(itertools.pairwise(scenario.nodes))
     columns = {"weights": network.initial([0])[0, network.span(WEIGHT)], "delays": network.delay / TICKS}
     job = {name: np.array([block(network, values, *pair) for pair in pairs]) for name, values in columns.items()}
-    return scenario, job | {"inputs": inputs, "gap": GAP, "half_life": HALF_LIFE_OF_LAYERS}
+    return scenario, job | {"inputs": inputs, "gap": GAP, "half_life": scenario.nodes["layer0"].half_life}
+
+
+def afresh(scenario: flavornet.Scenario) -> flavornet.Result:
+    """Working out who fires when is part of the work, so no round may use the schedule of the one before."""
+    plan._LATEST.clear()
+    return scenario.run(engine="compiled")
 
 
 def logged_messages() -> Iterator[str]:
-    for what, file, each, floor in (
-        ("Logged messages", "layers", 910, 10),
-        ("… a delay for each link", "delays", 1110, 1.5),
-    ):
-        scenario, job = layers(f"{file}.yaml", 150)
+    rows = ("Logged messages", "layers", 10, 10), ("Logged messages, a delay for each link", "delays", 3, 1.5)
+    for (what, file, count, floor), memory in itertools.product(rows, (False, True)):
+        forgetful = {f"nodes.layer{k}.half_life": 0 for k in range(count) if not memory}
+        scenario, job = layers(f"{file}.yaml", 150, forgetful)
+        what, each = "… with memory in every node" if memory else what, 910 if file == "layers" else 1110
 
         def work(scenario: flavornet.Scenario = scenario) -> np.ndarray:
-            Path("run.jsonl").unlink(missing_ok=True)
-            return scenario.run(log="run.jsonl").answers[0]
+            return scenario.run(log=True).answers[0]
 
         yield from race(what, floor, (150 * each, "messages"), work, {"textbook_simpy": job})
 
@@ -77,12 +82,13 @@ def long_run() -> Iterator[str]:
     other = xor.set({"train.max_passes": 1_000_000, "train.rate": 0.3}, nodes=nodes, examples=_parity(3))
     for what, scenario in (("One long run", xor), ("… parity of three bits", other)):
         start = [1.0] * (len(scenario.examples[0].input) + 1)
-        job = _patterns(scenario) | {"start": start, "rest": scenario.nodes["out"].resting_bias, "unroll": True}
+        job = _patterns(scenario) | {"start": start, "rest": scenario.nodes["out"].resting_bias}
+        peers = {"jax_long_run unrolled": job | {"unroll": True}, "jax_long_run scan": job | {"unroll": False}}
 
         def work(scenario: flavornet.Scenario = scenario) -> list[float]:
             return [node["connection_bias"] for node in scenario.run().nodes.values()]
 
-        yield from race(what, 2, (job["passes"] * len(job["targets"]), "updates"), work, {"jax_long_run": job})
+        yield from race(what, 2, (job["passes"] * len(job["targets"]), "updates"), work, peers)
 
 
 def sweep() -> Iterator[str]:
@@ -91,7 +97,7 @@ def sweep() -> Iterator[str]:
         scenario = flavornet.load(HERE / "sweep.yaml").set(sizes, examples=_parity(bits))
         network = build_network(scenario)
         weights = network.initial(range(seeds))[:, network.span(WEIGHT)]
-        job = _patterns(scenario) | {"block": 250}
+        job = _patterns(scenario) | {"block": 1000}
         job["first"] = np.moveaxis(block(network, weights, "bit", "hidden"), 0, -1)
         job["second"] = block(network, weights, "hidden", "even")[..., 0].T
 
@@ -127,7 +133,7 @@ def sequences() -> Iterator[str]:
         last = block(network, np.arange(len(start))[weights], "memory", "out")
 
         def work(scenario: flavornet.Scenario = scenario, last: np.ndarray = last) -> np.ndarray:
-            return scenario.run().model.parameters[last]
+            return afresh(scenario).model.parameters[last]
 
         yield from race(what, 2, (count * job["passes"], "sequences"), work, {"jax_sequences": job})
 
@@ -137,9 +143,9 @@ def sparse_events() -> Iterator[str]:
         f"links.{k}.weight": {"normal": [0, 0.2]} for k in range(9)
     }
     for what, changes in (("Sparse events", None), ("… ten layers of 23", wide)):
-        scenario, job = layers("layers.yaml", 50_000, changes)
+        scenario, job = layers("layers.yaml", 40_000, changes)
 
         def work(scenario: flavornet.Scenario = scenario) -> np.ndarray:
-            return scenario.run(engine="compiled").answers[0]
+            return afresh(scenario).answers[0]
 
-        yield from race(what, 3, (50_000, "inputs"), work, {"brian2_events": job})
+        yield from race(what, 3, (40_000, "inputs"), work, {"brian2_events": job})

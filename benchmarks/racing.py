@@ -17,6 +17,10 @@ import numpy as np
 
 HERE = Path(__file__).parent.absolute()
 ROUNDS = 3
+# Full-width vectors, and loops compiled whole: each makes JAX faster here.
+XLA_FLAGS = (
+    "--xla_cpu_prefer_vector_width=512 --xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
+)
 FLAVORNET = (sys.executable, "-m", "flavornet")
 
 
@@ -68,7 +72,7 @@ def agree(ours: Any, theirs: Any) -> None:
 
 
 def ratio(what: str, value: float, floor: float, detail: str) -> str:
-    return f"{what}: {value:.1f}× ({'reaches' if value >= floor else 'MISSES'} {floor:g}×)\n    {detail}"
+    return f"{what}: {value:.2f}× ({'reaches' if value >= floor else 'MISSES'} {floor:g}×)\n    {detail}"
 
 
 def race(
@@ -76,7 +80,7 @@ def race(
 ) -> Iterator[str]:
     """Against the best of some peers, each a script with its job. The first run of each compiles, and is set apart."""
     seconds: dict[str, list[float]] = {name: [] for name in ("flavornet", *peers)}
-    first, running = {}, {}
+    first, running, environment = {}, {}, os.environ | {"XLA_FLAGS": XLA_FLAGS}
     with ExitStack() as stack:
         for turn in range(ROUNDS + 1):
             spent, ours = timed(work)
@@ -87,9 +91,9 @@ def race(
                     print(file=running[name].stdin, flush=True)
                 else:
                     np.savez(f"{name}.npz", **job)
-                    command = [peer_python(), HERE / f"peers/{name}.py", f"{name}.npz"]
+                    command = [peer_python(), HERE / f"peers/{name.split()[0]}.py", f"{name}.npz"]
                     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-                    running[name] = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
+                    running[name] = stack.enter_context(subprocess.Popen(command, text=True, env=environment, **pipes))
                 reply = json.loads(running[name].stdout.readline())
                 agree(ours, reply["numbers"])
                 first.setdefault(name, reply["wall"])

@@ -1,5 +1,3 @@
-import sys
+from flavornet.cli import program
 
-from flavornet.cli import main
-
-sys.exit(main())
+program()

@@ -1,6 +1,7 @@
 """SimPy as its tutorial would have it: a Store for each inbox, a process for each delivery, structlog's JSON."""
 
 import math
+import tempfile
 from collections.abc import Callable, Iterator
 
 import simpy
@@ -27,11 +28,13 @@ def simulate(job: Job, log: structlog.BoundLogger) -> list[float]:
             mail = [(yield inbox.get())]
             while inbox.items:
                 mail.append((yield inbox.get()))
+            if not half_life:
+                heard, output = {}, 0.0
             heard.update((sender, (value, env.now)) for sender, value in mail if sender is not None)
             net = sum(value for sender, value in mail if sender is None)
             for sender, (value, at) in heard.items():
-                net += weights[layer - 1][sender][index] * value * 2 ** ((at - env.now) / half_life)
-            output, fired = math.sin(net) + output * 2 ** ((fired - env.now) / half_life), env.now
+                net += weights[layer - 1][sender][index] * value * 2 ** ((at - env.now) / (half_life or 1))
+            output, fired = math.sin(net) + output * 2 ** ((fired - env.now) / (half_life or 1)), env.now
             if layer == layers - 1:
                 outputs[index] = output
                 continue
@@ -54,7 +57,7 @@ def simulate(job: Job, log: structlog.BoundLogger) -> list[float]:
 
 def prepare(job: Job) -> Callable[[], list[float]]:
     def work() -> list[float]:
-        with open("peer.jsonl", "w") as file:
+        with tempfile.NamedTemporaryFile("w", dir=".", delete=False) as file:
             processors = [structlog.processors.JSONRenderer()]
             return simulate(job, structlog.wrap_logger(structlog.WriteLogger(file), processors=processors).bind())
 

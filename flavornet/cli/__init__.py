@@ -1,11 +1,13 @@
 """The command line. Each command is a module with `arguments(parser)` and `main(args)`, imported when called."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from flavornet.cli.console import complain
 from flavornet.errors import FlavornetError
@@ -41,6 +43,14 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
             module.arguments(command)
             command.set_defaults(main=module.main)
     return parser.parse_args(words or ["--help"])
+
+
+def program() -> NoReturn:
+    """The process. Imports make many objects and no garbage, so the collector is spared them, at the end too."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -110,8 +110,8 @@ def _fire(walk: Walk, kind: CohortKind, row: Operand) -> None:
     first, slot = walk.cohorts[walk.rows[row, COHORT], FIRST_NODE], walk.rows[row, SLOT]
     previous, (function, derivative) = walk.rows[row, PREVIOUS], _curves(walk, kind)
     nets = _net_input(walk, kind, row)
-    for part in walk.each(kind.size):
-        net = nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
+    restings = walk.scratch.after(walk.shape.widest)
+    for part in walk.each(kind.size):  # apart from the firing, since the processor overlaps short loops better
         home = walk.parameter(HOME, first)[part]
         resting = Variable(home)
         for _ in walk.when(kind.memory and previous != NONE):
@@ -122,11 +122,16 @@ def _fire(walk: Walk, kind: CohortKind, row: Operand) -> None:
             if kind.wants_errors:
                 walk.plane(KEPT, slot)[part] = kept
 
+        restings[part] = resting.get()
+    for part in walk.each(kind.size):
+        net = nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
         seen = emitting(firing.bound)(net) if kind.bounded else net
         activation = function(seen)
         if kind.threshold:
             activation = emitting(firing.cut_off)(activation, net, walk.parameter(THRESHOLD, first)[part])
-        output = emitting(firing.firing_output)(walk.parameter(CONNECTION_BIAS, first)[part], activation, resting.get())
+        output = emitting(firing.firing_output)(
+            walk.parameter(CONNECTION_BIAS, first)[part], activation, restings[part]
+        )
         walk.plane(OUTPUT, slot)[part] = output
         if kind.wants_errors:
             slope = derivative(seen) * emitting(firing.bound_slope)(net) if kind.bounded else derivative(seen)

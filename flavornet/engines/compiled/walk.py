@@ -5,6 +5,7 @@ several neighbouring nodes. Every sum is taken in the same order either way, so 
 """
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -31,7 +32,7 @@ from flavornet.model.network import HALF_LIFE, HOME, WEIGHT
 from flavornet.model.state import COUNTERS, FAULT
 from flavornet.model.time import TICKS
 
-NEIGHBOURS = 16  # nodes in a vector, with one lane
+NEIGHBOURS = 32  # nodes in a vector, with one lane
 PARTIAL_SUMS = 8
 COLUMNS = (6, 2, 2, 5, 7, 7, 1, 3)  # of the tape's arrays, then of the tables
 SLOTS_AT = len(COLUMNS)  # the directory holds each of their addresses, then the size of a plane
@@ -118,8 +119,9 @@ class Walk(Flow):
         yield from (Part(at, step) for at in self.loop(0, whole, step))
         if step > 1 and isinstance(count, Value):
             yield from map(Part, self.loop(whole, count))
-        elif step > 1 and count > whole:
-            yield Part(whole, count - whole)
+        elif step > 1:  # whole registers first, since LLVM takes an odd vector apart
+            cuts = sorted({whole, max(whole, count - count % 8), count})
+            yield from (Part(start, stop - start) for start, stop in pairwise(cuts))
 
     def total(self, count: int, term: Callable[[Part], Value]) -> Value:
         """A sum over nodes: eight interleaved partial sums, those in pairs, and then the odd terms."""
