@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 HERE = Path(__file__).parent.absolute()
-ROUNDS = 3
+ROUNDS = 5
 # Full-width vectors, and loops compiled whole: each makes JAX faster here.
 XLA_FLAGS = (
     "--xla_cpu_prefer_vector_width=512 --xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
@@ -84,6 +85,7 @@ def race(
     with ExitStack() as stack:
         for turn in range(ROUNDS + 1):
             spent, ours = timed(work)
+            shutil.rmtree("logs", ignore_errors=True)
             first.setdefault("flavornet", spent)
             seconds["flavornet"].append(spent)
             for name, job in peers.items():

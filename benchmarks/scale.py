@@ -33,7 +33,9 @@ def _run_layers(messages: int, *options: str) -> tuple[object, ...]:
 
 
 def flat_memory() -> Iterator[str]:
-    runs = {power: process(*_run_layers(10**power, "--log", "/dev/null")) for power in (5, 6, 7)}
+    """The same inputs are presented again and again, so that only the log grows."""
+    again = {power: f"train={{learn: [], max_passes: {10 ** (power - 5) - 1}}}" for power in (5, 6, 7)}
+    runs = {power: process(*_run_layers(10**5, "--log", "/dev/null", "--set", train)) for power, train in again.items()}
     yield "Logged messages, whole process: " + "; ".join(
         f"10^{power} in {run.seconds:.1f} s and {run.megabytes:.0f} MB" for power, run in runs.items()
     )

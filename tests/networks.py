@@ -72,3 +72,37 @@ def random_training(seed):
         "dropout": rng.choice([0, 0, 0.3]),
         "max_passes": 1,
     }
+
+
+def worked_example(events, **keys):
+    """The network of the worked values in docs/model.md."""
+    return {
+        "nodes": {
+            **{word: {"half_life": 2} for word in ("water", "eat", "well")},
+            "sense": {"connection_bias": 0.5, "resting_bias": 0.5},
+        },
+        "links": [{"from": ["water", "eat", "well"], "to": "sense", "weight": [[2], [-2], [0.1]]}],
+        "inputs": ["water", "eat", "well"],
+        "outputs": ["sense"],
+        "examples": [{"events": [{"at": at, "input": word} for word, at in events.items()], "target": [1]}],
+    } | keys
+
+
+AWKWARD = ["</script><b>", "[red]", "'; --", "=1+1", "\x1b[31m", "$\\frac$"]
+
+
+def awkward_document():
+    """Every node and example is named like markup, a query, a formula or an escape code."""
+    return {
+        "description": "<img src=x onerror=alert(1)>",
+        "nodes": {name: {"half_life": 2} for name in AWKWARD},
+        "links": [{"from": AWKWARD[:3], "to": AWKWARD[3:]}],
+        "inputs": AWKWARD[:3],
+        "outputs": AWKWARD[3:],
+        "examples": [
+            {"name": name, "events": [{"at": k, "input": word} for k, word in enumerate(AWKWARD[:3])], "target": name}
+            | {"tags": {"=tag": name}}
+            for name in AWKWARD[3:]
+        ],
+        "train": {"max_passes": 2},
+    }

@@ -57,7 +57,7 @@ def simulate(job: Job, log: structlog.BoundLogger) -> list[float]:
 
 def prepare(job: Job) -> Callable[[], list[float]]:
     def work() -> list[float]:
-        with tempfile.NamedTemporaryFile("w", dir=".", delete=False) as file:
+        with tempfile.NamedTemporaryFile("w", dir=".") as file:
             processors = [structlog.processors.JSONRenderer()]
             return simulate(job, structlog.wrap_logger(structlog.WriteLogger(file), processors=processors).bind())
 

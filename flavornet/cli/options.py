@@ -66,7 +66,7 @@ def add_filters(parser: argparse.ArgumentParser, *only: str) -> None:
 
 
 def filters(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name, None) for name in FILTERS}
+    return {name: getattr(args, name) for name in FILTERS if hasattr(args, name)}
 
 
 def open_log(path: str | None) -> "Log":

@@ -10,7 +10,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="LOG|SWEEP", help="a dribble, or a sweep's .csv or .parquet")
     add("--out", required=True, metavar="FILE", help=".png, .svg or .pdf")
-    add("--kind", help="of a log: curve, levels or network; of a sweep: lines, heatmap or distribution")
+    add(
+        "--kind",
+        dest="picture",
+        metavar="KIND",
+        help="of a log: curve, levels or network; of a sweep: lines, heatmap or distribution",
+    )
     options.add_filters(parser, "node", "passes", "phase", "example", "time")
     add("--x", metavar="KEY", help="of a sweep: the varied key or tag along the horizontal axis")
     add("--y", metavar="COLUMN", help="the column to average over seeds")
@@ -27,11 +32,11 @@ def main(args: argparse.Namespace) -> int:
 
         if any(filters.values()):
             raise FlavornetError(f"{args.source} is a sweep, whose picture is chosen with --x, --y and --by")
-        figure = chart(Table(args.source), Chart(x=args.x, y=args.y, by=tuple(args.by)), args.kind)
+        figure = chart(Table(args.source), Chart(x=args.x, y=args.y, by=tuple(args.by)), args.picture)
     elif args.x or args.y or args.by:
         raise FlavornetError("--x, --y and --by are for a sweep's table, whose name ends in .csv or .parquet")
     else:
-        figure = options.open_log(args.source).plot(kind=args.kind, **filters)
+        figure = options.open_log(args.source).plot(kind=args.picture, **filters)
     figures.save(figure, args.out)
     console.say([f"Wrote {args.out}"])
     return 0

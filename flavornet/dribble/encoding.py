@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 _ENCODER = msgspec.json.Encoder()
+NU = int.from_bytes(b"nu", "little")
 
 
 def spelled(data: Any) -> Any:
@@ -22,13 +24,18 @@ def to_json(data: object) -> bytes:
     return _ENCODER.encode(spelled(msgspec.to_builtins(data)))
 
 
-def _may_have_lost_a_number(text: bytes) -> bool:
-    return not all(before.endswith(b'"cause":') for before in text.split(b"null")[:-1])
+def _stray_nulls(text: bytes) -> list[int]:
+    """Where a null is no `cause`, and so may be a lost number. Pairs of bytes are searched much faster than text."""
+    pairs = (np.frombuffer(text, "<u2", (len(text) - odd) // 2, odd) for odd in (0, 1))
+    found = (2 * at + odd for odd, own in enumerate(pairs) for at in np.flatnonzero(own == NU).tolist())
+    return [at for at in found if text.startswith(b"null", at) and not text.endswith(b'"cause":', 0, at)]
 
 
 def to_lines(records: Sequence[object]) -> bytes:
     text = _ENCODER.encode_lines(records)
-    if not _may_have_lost_a_number(text):
+    if not text or not (nulls := _stray_nulls(text)):
         return text
-    pairs = zip(records, text.split(b"\n"), strict=False)
-    return b"".join((to_json(record) if _may_have_lost_a_number(line) else line) + b"\n" for record, line in pairs)
+    lines = text.split(b"\n")
+    for number in set(np.searchsorted(np.cumsum([len(line) + 1 for line in lines]), nulls, "right").tolist()):
+        lines[number] = to_json(records[number])
+    return b"\n".join(lines)

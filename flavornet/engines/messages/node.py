@@ -3,9 +3,10 @@
 from collections.abc import Generator
 from functools import lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import simpy
+from msgspec import Struct
 
 from flavornet.dribble.records import EVERYONE, KINDS, Fire, Heard, Message
 from flavornet.engines.messages.post import ANNOUNCEMENTS, BASELINES, ERRORS, FIRINGS, HOMES, Handler, Inbox, Mail
@@ -37,7 +38,7 @@ class Link:
         self.message: Message
 
 
-class Firing(NamedTuple):
+class Firing(Struct, gc=False):
     """What a node keeps of a firing."""
 
     id: int
@@ -48,7 +49,7 @@ class Firing(NamedTuple):
     output: float
 
 
-class Memo(NamedTuple):
+class Memo(Struct):
     """What it keeps besides while it is learning."""
 
     firing: Firing

@@ -5,7 +5,6 @@ from heapq import heappop, heappush
 from typing import Any
 
 import simpy
-from simpy.events import EventPriority
 
 from flavornet.dribble.records import Message
 from flavornet.dribble.writing import Dribble
@@ -100,7 +99,7 @@ class Post:
     def signal(self, tick: int, priority: int) -> Signal:
         event = Signal(self.env)
         event._value = tick
-        self.env.schedule(event, EventPriority(priority), self.clock.until(tick))
+        self.env.schedule(event, priority, self.clock.until(tick))  # type: ignore[arg-type]
         return event
 
     def at(self, tick: int, action: Action, first: Any, second: Any) -> None:

@@ -1,0 +1,55 @@
+"""The compiled engine's own mathematics, and its cache, in real processes."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import flavornet
+from flavornet import Scenario
+
+SCRIPT = """
+import json, flavornet
+from flavornet.engines.compiled import cache, driver
+made, make = [], cache._object_code
+cache._object_code = lambda text: made.append(text) or make(text)
+scenario = flavornet.Scenario(nodes={"a": {"flavor": "linear"}}, inputs="a", outputs="a", examples=[{"input": [3]}])
+answer = scenario.run(engine="compiled").answers[0, 0]
+print(json.dumps([answer, len(made), len(driver.advance_one.stats.cache_misses)]))
+"""
+
+
+def answer_and_compilations(**environment):
+    done = subprocess.run([sys.executable, "-c", SCRIPT], env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_second_process_compiles_nothing_until_a_formula_is_edited():
+    shutil.copytree(Path(flavornet.__file__).parent, "flavornet")  # the same sources, so the same cache
+    answer_and_compilations()
+    assert answer_and_compilations() == [3, 0, 0]
+    formulas = Path("flavornet/model/firing.py")
+    formulas.write_text(formulas.read_text().replace("activation + resting", "activation + resting + 1.0"))
+    answer, *_ = answer_and_compilations()
+    assert answer == 4
+
+
+def test_it_runs_where_nothing_can_be_written():
+    assert answer_and_compilations(FLAVORNET_CACHE=f"{os.devnull}/cache", PYTHONDONTWRITEBYTECODE="1") == [3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("flavor", "truth"), [("sine", np.sin), ("tanh", np.tanh), ("logistic", lambda x: 0.5 + 0.5 * np.tanh(x / 2))]
+)
+def test_the_polynomials_match_the_c_library(flavor, truth):
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(40, 45)) * 10.0 ** random.uniform(-3, 12, size=(40, 1))
+    examples = [{"input": row} for row in inputs]
+    scenario = Scenario(nodes={"a": {"size": 45, "flavor": flavor}}, inputs="a", outputs="a", examples=examples)
+    np.testing.assert_allclose(scenario.run(engine="compiled").answers, truth(inputs), rtol=0, atol=4e-16)

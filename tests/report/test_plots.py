@@ -1,0 +1,38 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from networks import AWKWARD, awkward_document
+
+from flavornet import Log, Scenario, load
+
+
+def test_the_curves_are_the_runs():
+    result = load("water-well").run(log="run.jsonl")
+    log = Log("run.jsonl")
+    np.testing.assert_array_equal(log.plot().axes[0].lines[1].get_xydata(), result.history.curve()[:, :2])
+    times, levels = log.plot(node="water", example="water well").axes[0].lines[0].get_data()
+    peak = result.nodes["word.water"]["connection_bias"] * np.sin(1)
+    np.testing.assert_allclose(levels[2:], peak * 2 ** (-np.array(times[2:]) / 2), atol=1e-14)
+    labels = {text.get_text() for text in log.plot(kind="network").axes[0].texts}
+    assert {f"{link['weight']:.3g}" for link in result.links} < labels
+
+
+@pytest.mark.parametrize("kind", ["levels", "network"])
+def test_awkward_names_stay_text(cli, kind):
+    Scenario(**awkward_document()).run(log="run.jsonl")
+    for out in ("figure.svg", "figure.png"):
+        assert cli("plot", "run.jsonl", "--kind", kind, "--out", out).returncode == 0
+    texts = set(ElementTree.parse("figure.svg").getroot().itertext())
+    assert {*AWKWARD[:4], AWKWARD[5]} < texts
+    assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_results_and_networks_show_themselves_in_a_notebook():
+    scenario = Scenario(**awkward_document())
+    result = scenario.run()
+    for shown in (scenario._repr_html_(), result._repr_html_(), result.model._repr_html_()):
+        assert "data:image/svg+xml" in shown
+        assert "<b>" not in shown
+        assert "<img src=x" not in shown
