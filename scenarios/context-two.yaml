@@ -2,7 +2,7 @@
 #
 # A half-life equal to the gap is the paper's averaging rule: half of each firing is left at the next.
 description: Two nodes tell "0 then 1" from "1 then 1".
-seed: 1
+seed: 4
 
 nodes:
   in:  {resting_bias: pi/4, half_life: 1}

@@ -88,11 +88,11 @@ def worked_example(events, **keys):
     } | keys
 
 
-AWKWARD = ["</script><b>", "[red]", "'; --", "=1+1", "\x1b[31m", "$\\frac$"]
+AWKWARD = ["</script><b>", "[red]", "'; --", "=1+1", "&lt;", "$\\frac$"]
 
 
 def awkward_document():
-    """Every node and example is named like markup, a query, a formula or an escape code."""
+    """Every node and example is named like markup, a query, a formula."""
     return {
         "description": "<img src=x onerror=alert(1)>",
         "nodes": {name: {"half_life": 2} for name in AWKWARD},

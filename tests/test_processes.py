@@ -87,7 +87,7 @@ def test_a_log_stops_before_it_fills_its_disk(refused, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: type("Usage", (), {"free": 70_000}))
     message = refused("run", "water-well", *SETTINGS, "--save", "model")
     assert message.index("TB") < message.index("about to fill its disk")
-    assert Model.load("model").state.passes[0] > 0
+    assert Model.load("model").state.statuses == ["interrupted"]
 
 
 def test_an_unwritable_folder_is_found_before_training(refused):

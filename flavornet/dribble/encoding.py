@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import msgspec
 import numpy as np
 
-_ENCODER = msgspec.json.Encoder()
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
 NU = int.from_bytes(b"nu", "little")
 
 
@@ -21,7 +22,7 @@ def spelled(data: Any) -> Any:
 
 
 def to_json(data: object) -> bytes:
-    return _ENCODER.encode(spelled(msgspec.to_builtins(data)))
+    return _ENCODER.encode(spelled(msgspec.to_builtins(data, builtin_types=(Decimal,))))
 
 
 def _stray_nulls(text: bytes) -> list[int]:

@@ -8,7 +8,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
+from attrs.validators import ge, in_
 
 from flavornet import limits
 from flavornet.model.primitives import exp, formula, sqrt, where
@@ -94,13 +95,13 @@ REMEMBERED: dict[Rule, int] = {plain: 0, paper: 1, sgd: 1, adagrad: 1, adam: 2}
 class Settings:
     """How examples are presented and learned from. The defaults present them and learn nothing."""
 
-    rule: str = "sgd"
+    rule: str = field(default="sgd", validator=in_(RULES))
     loss: str = "squared"
     rate: float = 0.0
     momentum: float = 0.0
     tolerance: float | None = None
     max_passes: int = 0
-    batch: int = 1
+    batch: int = field(default=1, validator=ge(1))
     shuffle: bool = False
     dropout: float = 0.0
     max_firings: int = limits.FIRINGS

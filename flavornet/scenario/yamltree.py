@@ -9,6 +9,7 @@ from flavornet import limits
 
 Place = tuple[str | int, ...]  # the keys and indices that lead to a value
 
+TOO_DEEP = f"nesting passes the limit of {limits.NESTING} levels"
 NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))}
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -83,7 +84,7 @@ class Tree:
                     anchors[event.anchor] = value, size
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 if len(stack) == limits.NESTING:
-                    raise Unreadable(line, f"nesting passes the limit of {limits.NESTING} levels", limit=True)
+                    raise Unreadable(line, TOO_DEEP, limit=True)
                 stack.append(top)
                 top = _Open({} if kind is yaml.MappingStartEvent else [], event.anchor, line, values)
                 values += 1
@@ -147,6 +148,8 @@ class Tree:
 
 def _syntax_error(error: yaml.MarkedYAMLError, source: bytes) -> Unreadable:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in (error.problem or ""):  # the scanner looks ahead, and can reach its own limit first
+        return Unreadable(line, TOO_DEEP, limit=True)
     cause = f"this is not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         cause += f", {error.context} that begins on line {error.context_mark.line + 1}"

@@ -5,9 +5,8 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import attrs
 import numpy as np
 import simpy
 from attrs import frozen
@@ -21,6 +20,7 @@ from flavornet.model.rules import Settings
 from flavornet.model.setup import Setup
 from flavornet.model.state import COUNTERS, TRAIN, TrainingState
 from flavornet.scenario import Scenario
+from flavornet.scenario.questions import layout_of
 from flavornet.training import saving
 from flavornet.training.live import LiveNetwork
 from flavornet.training.predicting import Prediction, Predictions, Questions, answer
@@ -95,36 +95,26 @@ class Model:
         return LiveNetwork(env, self.network, self.parameters, self.seed, self.settings.loss, *daemons)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        header = {
-            "name": self.scenario.name,
-            "scenario": self.document,
-            "settings": attrs.asdict(self.settings),
-            "fitted": self.fitted,
-            "count": self.count,
-            "label_counts": self.label_counts,
-            "fingerprint": self.network.fingerprint,
-        }
+        header = saving.Header(
+            self.scenario.name, dict(self.document), self.settings, cast(saving.Fitted, self.fitted), self.count,
+            list(self.label_counts), self.network.fingerprint,
+        )  # fmt: skip
         saving.write(Path(path), header, self.state)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], kind: type[Scenario] = Scenario) -> "Model":
         header, state = saving.read(path := Path(path))
         try:
-            scenario = scenarios.from_document(header["scenario"], kind, scenarios.Origin(header["name"]))
-            network = scenarios.build_network(scenario, header["fitted"])
-            shapes = state.seeds.shape, state.rows.shape
-            if (
-                shapes != ((1,), (1, COUNTERS + 4 * len(network.centre)))
-                or network.fingerprint != header["fingerprint"]
-            ):
+            scenario = scenarios.from_document(header.scenario, kind, scenarios.Origin(header.name))
+            network = scenarios.build_network(scenario, header.fitted)
+            layout_of(header.fitted)  # refuses a damaged one now, and not at the first question
+            found = state.seeds.shape, state.rows.shape, len(header.label_counts), header.fingerprint
+            if found != ((1,), (1, COUNTERS + 4 * len(network.centre)), len(network.outputs), network.fingerprint):
                 raise FlavornetError("its parameters do not fit its network")
-            settings = Settings(**header["settings"])
-            counts = header["count"], [int(header["label_counts"][k]) for k in range(len(network.outputs))]
-            return cls(scenario, header["scenario"], network, settings, header["fitted"], state, *counts, path)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise FlavornetError(f"{path} is damaged: its header is incomplete") from error
         except FlavornetError as error:
             raise FlavornetError(f"cannot open the model {path}: {error}") from error
+        counts = header.count, header.label_counts
+        return cls(scenario, header.scenario, network, header.settings, header.fitted, state, *counts, path)
 
     def state_for(self, setup: Setup) -> TrainingState:
         """The state from which a setup goes on training. Values that it gives differently are taken from it."""

@@ -7,16 +7,36 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Annotated, Any, TypedDict
 
+import msgspec
 import numpy as np
+from msgspec import Meta, Struct
 
 from flavornet.errors import FlavornetError
+from flavornet.model.rules import Settings
 from flavornet.model.state import TrainingState
 from flavornet.version import __version__
 
 FORMAT = 1
 MARK = "flavornet_model"
+
+
+class Fitted(TypedDict, total=False):
+    layout: dict[str, Any]
+    names: dict[str, list[str]]
+    scaling: dict[str, Annotated[list[float], Meta(min_length=2, max_length=2)]]
+    senses: dict[str, list[str]]
+
+
+class Header(Struct):
+    name: str
+    scenario: dict[str, Any]
+    settings: Settings
+    fitted: Fitted
+    count: int
+    label_counts: list[int]
+    fingerprint: str
 
 
 def _is_model(path: Path) -> bool:
@@ -46,8 +66,8 @@ def check_writable(path: Path) -> None:
         file.write(b"\0")
 
 
-def write(path: Path, header: dict[str, Any], state: TrainingState) -> None:
-    text = json.dumps({"format": FORMAT, "version": __version__} | header)
+def write(path: Path, header: Header, state: TrainingState) -> None:
+    text = json.dumps({"format": FORMAT, "version": __version__} | msgspec.to_builtins(header))
     arrays: dict[str, Any] = {MARK: np.frombuffer(text.encode(), np.uint8), "seeds": state.seeds, "rows": state.rows}
     arrays |= {f"extra.{name}": array for name, array in state.extra.items()}
     with _beside(path) as (file, draft):
@@ -58,7 +78,7 @@ def write(path: Path, header: dict[str, Any], state: TrainingState) -> None:
         draft.replace(path)
 
 
-def read(path: Path) -> tuple[dict[str, Any], TrainingState]:
+def read(path: Path) -> tuple[Header, TrainingState]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive[MARK].tobytes())
@@ -68,7 +88,8 @@ def read(path: Path) -> tuple[dict[str, Any], TrainingState]:
                     "upgrade flavornet"
                 )
             extra = {name[6:]: archive[name].astype(np.float64) for name in archive if name.startswith("extra.")}
-            return header, TrainingState(archive["seeds"].astype(np.uint64), archive["rows"].astype(np.float64), extra)
+            state = TrainingState(archive["seeds"].astype(np.uint64), archive["rows"].astype(np.float64), extra)
+            return msgspec.convert(header, Header), state
     except FlavornetError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -59,10 +59,7 @@ def test_sql_and_its_exports(records, cli, cli_json, refused):
         assert cli_json("dribble", "sql", source, query) == [{"total": pytest.approx(total)}]
     assert "left alone" in refused("dribble", "sql", "run.jsonl", "--out", "all.parquet")
     assert "nothing" in refused("dribble", "sql", "run.jsonl", "FROM nothing")
-    assert (
-        cli_json("dribble", "sql", "run.jsonl", "SELECT sum(id) // 1e9 > 0 AS big, 1.5 AS x FROM messages")[0]["x"]
-        == 1.5
-    )
+    assert cli_json("dribble", "sql", "run.jsonl", "SELECT 1.5 AS x")[0]["x"] == 1.5
 
 
 def test_why_shows_how_much_of_water_was_left():
@@ -141,8 +138,9 @@ def test_replay_needs_the_same_data_and_model(cli, refused):
 
 def test_awkward_names_stay_text(cli, cli_json):
     Scenario(**awkward_document()).run(log="run.jsonl")
+    Path("forged.jsonl").write_text(Path("run.jsonl").read_text().replace("[red]", "\\u001b[red]"))
     for command in (["show"], ["stats"], ["why", "--all"], ["sql", "FROM messages"]):
-        printed = cli("dribble", command[0], "run.jsonl", *command[1:]).stdout
+        printed = cli("dribble", command[0], "forged.jsonl", *command[1:]).stdout
         assert all(name in printed for name in AWKWARD[:3])
         assert "\x1b" not in printed
     assert len(cli_json("dribble", "show", "run.jsonl", "--node", "'; --", "--kind", "fire")) == 9

@@ -101,7 +101,7 @@ def test_divergence_names_the_node_and_the_pass(engine):
     )
     result = scenario.run(engine=engine)
     assert result.status == "diverged"
-    assert result.fault == 'a value of the node "a" stopped being finite in pass 51'
+    assert result.fault == 'a value of the node "a" stopped being finite in pass 52'  # 1e3 × (1e6)^51 overflows
 
 
 def test_a_chain_of_ten_thousand_nodes(engine):

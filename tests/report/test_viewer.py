@@ -99,7 +99,10 @@ def test_clicking_a_firing_in_the_network_or_the_sequence_chart(browser):
         page.click(".unit[data-name=a]")
         expect(page.locator(".subject")).to_contain_text("Why a put out 2.633")
         box = page.locator(".sequence .scatterlayer .trace").last.locator(".point").nth(1).bounding_box()
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(page.locator(".sequence .hovertext")).to_contain_text("b fires")
+        page.mouse.down()
+        page.mouse.up()
         expect(page.locator(".subject")).to_contain_text("Why b put out 0.7854")
 
 

@@ -76,12 +76,12 @@ function drawSequence(target, episode, { units, unitOf }, explain) {
     return {
       name: kind, x: column(([from, to]) => [from[0], to[0]]), y: column(([from, to]) => [from[1], to[1]]),
       mode: crowded ? "lines" : "lines+markers", line: { color, width: crowded ? 0.6 : 1.5 }, opacity: crowded ? 0.3 : 1,
-      ...(crowded ? { hoverinfo: "skip" } : {
-        marker: { symbol: "arrow", angleref: "previous", size: column(() => [0, 9]).map(Number), color },
-        text: column(([, , message]) => ["", hover(message)]), hoverinfo: column(() => ["skip", "text"]).map((info) => info ?? "skip"),
-      }),
+      marker: { symbol: "arrow", angleref: "previous", size: column(() => [0, 9]).map(Number), color }, hoverinfo: "skip",
     };
   });
+  // An arrow begins on a firing, which must stay clickable, so only its tip answers the pointer.
+  const tips = crowded ? [] : episode.messages;
+  traces.push({ x: tips.map((m) => m.step), y: tips.map((m) => lane(m.to)), text: tips.map(hover), hoverinfo: "text", mode: "markers", marker: { opacity: 0 } });
   for (const [kind, color, symbol] of [["update", PURPLE, "diamond"], ["fire", ORANGE, "circle"]]) {
     const records = [...episode.byId.values()].filter((record) => record.kind === kind);
     traces.push({
