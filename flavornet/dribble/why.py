@@ -50,6 +50,7 @@ class Explanation(Struct):
     steps: dict[int, Step]
     answer: ExampleEnd | None = None
     output: str | None = None  # the answer's highest
+    softmax: bool = False
     shares: list[Share] | None = None
     rest: float | None = None
 
@@ -87,7 +88,8 @@ def _of_answer(log: Reader, end: ExampleEnd, most: int) -> Explanation:
         raise FlavornetError(f"{log.path} is damaged: an answer does not fit the outputs")
     candidates = [k for k, target in enumerate(end.targets) if target is not None or not targeted]
     highest = max(candidates, key=end.answers.__getitem__)
-    found = Explanation({}, end, outline.outputs[highest])
+    train = log.start.scenario.get("train")
+    found = Explanation({}, end, outline.outputs[highest], isinstance(train, dict) and train.get("loss") == "softmax")
     if (number := end.firings[highest]) is not None:
         found.steps = _followed(number, lambda number: _firing(log, number), most)
         earlier = log[max(number - SHARED_RECORDS, 1)] if number > SHARED_RECORDS else None

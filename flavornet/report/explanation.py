@@ -15,6 +15,8 @@ MOST_PARTS, MOST_SHARES, DEEPEST = 6, 12, 60
 def lines(found: Explanation, outline: Outline, every_part: bool = False) -> Iterator[str]:
     if end := found.answer:
         yield f'"{end.title}" ({transcript.place(end)}): {transcript.answers(end, outline.labels)}'
+        if found.softmax:
+            yield "These are probabilities: the softmax of what the outputs put out."
         yield ""
         if not found.steps:
             yield f"{found.output} never fired, so its answer comes from its resting bias."

@@ -40,7 +40,7 @@ def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]
             f"{round(value, 4) + 0.0: .4f}" if abs(value) < 1e6 else number(value)
             for value in readings[-1, : MOST_OUTPUTS * few]
         ]
-        answer = label if classes or not few else ""
+        answer = label if (classes or not few) and (named[-1] or not named.any()) else ""
         rows.append(
             (shortened(examples.titles[example], 50), *values, answer, target, error if targeted else None, verdict)
         )
