@@ -4,7 +4,7 @@ A plain number stands for a literal, and whatever can be worked out from literal
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from llvmlite import ir
@@ -138,13 +138,14 @@ class Memory:
 
 
 class Variable:
-    """A value that loops and branches can change."""
+    """A value that loops and branches can change. One that is `early` is set when its function begins."""
 
-    def __init__(self, initial: Value) -> None:
+    def __init__(self, initial: Value, early: bool = False) -> None:
         self._builder = initial.builder
         self._place = cgutils.alloca_once(initial.builder, initial.ir.type)
         self._like = initial
-        self.set(initial)
+        with self._builder.goto_entry_block() if early else nullcontext():
+            self.set(initial)
 
     def get(self) -> Value:
         return Value(self._builder, self._builder.load(self._place))

@@ -138,7 +138,11 @@ def _fire(walk: Walk, kind: CohortKind, row: Operand) -> None:
             if kind.threshold:
                 slope = emitting(firing.cut_off)(slope, net, walk.parameter(THRESHOLD, first)[part])
             walk.plane(ACTIVATION, slot)[part], walk.plane(SLOPE, slot)[part] = activation, slope
-        walk.note_fault(emitting(firing.faulty)(net, output), first + part.at)
+        walk.watch(net, output)
+    for _ in walk.troubled():
+        for part in map(Part, walk.loop(0, kind.size)):
+            net = nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
+            walk.note_fault(emitting(firing.faulty)(net, walk.plane(OUTPUT, slot)[part]), first + part.at)
 
 
 def forward(walk: Walk) -> None:

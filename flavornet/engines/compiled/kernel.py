@@ -42,7 +42,13 @@ def _update(walk: Walk, start: Operand, length: Operand, logarithmic: bool) -> N
         for k in range(rules.REMEMBERED[rule]):
             memories[k][part] = where(moving, after[k], before[k])
         new = values[part] = where(moving, emitting(rules.scaled)(old, change) if logarithmic else old + change, old)
-        walk.note_fault(emitting(rules.spoiled)(old, new), start + part.at)
+        if logarithmic:  # a half-life may be inf from the start
+            walk.note_fault(emitting(rules.spoiled)(old, new), start + part.at)
+        else:
+            walk.watch(new)
+    for _ in walk.troubled():
+        for part in map(Part, walk.loop(0, length)):
+            walk.note_fault(emitting(rules.spoiled)(0.0, values[part]), start + part.at)
 
 
 def update(walk: Walk) -> None:

@@ -96,6 +96,7 @@ class Walk(Flow):
         memories = [Memory(self.builder, pointer) for pointer in function.args[:5]]
         self.state, self.space, self.scratch, self.exchange = (Numbers(m, 0, lanes) for m in memories[:4])
         self.stimuli = memories[4]
+        self._watched: dict[int, Variable] = {}
         self.numbers = [Value(self.builder, number) for number in function.args[6:]]
         directory = Memory(self.builder, function.args[5], INTEGER)
         (self.rows, self.heard, self.reads, self.extents, self.cohorts, self.bundles, self.homed, self.outputs) = (
@@ -148,6 +149,22 @@ class Walk(Flow):
 
     def plane(self, plane: int, slot: Operand) -> Numbers:
         return self.space.after(plane * self.plane_size + slot)
+
+    def watch(self, *values: Value) -> None:
+        """Nothing but a value that is not finite gives other than 0 when multiplied by 0."""
+        for each in values:
+            if each.width not in self._watched:
+                self._watched[each.width] = Variable(each.made(each.ir.type(None)), early=True)
+            total = self._watched[each.width]
+            total.set(maths.fma(each, 0.0, total.get()))
+
+    def troubled(self) -> Iterator[None]:
+        """A branch for when a watched value was not finite. A test of each would slow the loop that made them."""
+        found: Operand = False
+        for total in self._watched.values():
+            found = maths.anywhere(total.get() != 0.0) | found
+        self._watched.clear()
+        return self.when(found, likely=False)
 
     def note_fault(self, spoiled: Value, first: Operand) -> None:
         """Keep the first index at which each run stopped being finite."""
