@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
 from flavornet.dribble.outline import Outline
-from flavornet.dribble.records import Fire, Message, Record
+from flavornet.dribble.records import ExampleEnd, Fire, Message, Record
 from flavornet.errors import FlavornetError
 
 Lookup = Callable[[int], Record]
@@ -21,6 +21,12 @@ class Share(NamedTuple):
     node: str
     t: float
     value: float
+
+
+def ranked(end: ExampleEnd) -> list[int]:
+    """The outputs that take part in an answer, highest first."""
+    taking_part = [k for k, target in enumerate(end.targets[: len(end.answers)]) if target is not None]
+    return sorted(taking_part or range(len(end.answers)), key=lambda output: -end.answers[output])
 
 
 def cause(lookup: Lookup, effect: int, number: int | None, kind: type[Kind]) -> Kind:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from flavornet.dribble.reading import Reader
 from flavornet.dribble.records import ENVIRONMENT, ExampleEnd, Fire, Message, Moment, Record, Update
 from flavornet.dribble.selection import Selection, select
-from flavornet.dribble.shares import Share, cause, shares, source
+from flavornet.dribble.shares import Share, cause, ranked, shares, source
 from flavornet.errors import FlavornetError
 from flavornet.model.flavors import FLAVORS
 
@@ -83,11 +83,10 @@ def explain_record(log: Reader, record: Record, most: int = STEPS) -> Explanatio
 
 
 def _of_answer(log: Reader, end: ExampleEnd, most: int) -> Explanation:
-    outline, targeted = log.outline, any(target is not None for target in end.targets)
+    outline = log.outline
     if not len(end.answers) == len(end.targets) == len(end.firings) == len(outline.outputs) > 0:
         raise FlavornetError(f"{log.path} is damaged: an answer does not fit the outputs")
-    candidates = [k for k, target in enumerate(end.targets) if target is not None or not targeted]
-    highest = max(candidates, key=end.answers.__getitem__)
+    highest = ranked(end)[0]
     train = log.start.scenario.get("train")
     found = Explanation({}, end, outline.outputs[highest], isinstance(train, dict) and train.get("loss") == "softmax")
     if (number := end.firings[highest]) is not None:

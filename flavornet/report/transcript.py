@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from flavornet.dribble.records import ExampleEnd, Fire, Message, Moment, PassEnd, Record, RunEnd, RunStart, Update
+from flavornet.dribble.shares import ranked
 from flavornet.errors import counted, listing
 from flavornet.report.text import number
 
@@ -29,7 +30,8 @@ def answers(end: ExampleEnd, labels: Sequence[str]) -> str:
     """All of a few outputs, and the highest of many."""
     rows = list(zip(labels, end.answers, end.targets, strict=False))
     if len(rows) > MOST_OUTPUTS:
-        rows = sorted([row for row in rows if row[2] is not None] or rows, key=lambda row: -row[1])
+        # Zeros alone among many outputs say only which ones take part.
+        rows = [(*rows[k][:2], rows[k][2] if any(end.targets) else None) for k in ranked(end) if k < len(rows)]
     wanted = (f"{k} {number(value)}" + ("" if to is None else f" (target {number(to)})") for k, value, to in rows)
     return listing(wanted, MOST_OUTPUTS)
 

@@ -15,10 +15,9 @@ from attrs import frozen
 from flavornet import scenario as scenarios
 from flavornet.dribble.outline import Outline
 from flavornet.dribble.records import ExampleEnd, Fire, Message, PassEnd, Record, RunEnd
-from flavornet.dribble.shares import shares
+from flavornet.dribble.shares import ranked, shares
 from flavornet.dribble.writing import Dribble, Listener, LogFile
 from flavornet.errors import FlavornetError
-from flavornet.model.arrays import Floats
 from flavornet.model.description import describe
 from flavornet.model.state import PHASES, TEST
 from flavornet.scenario.questions import layout_of
@@ -79,21 +78,16 @@ class Predictions(Sequence[Prediction]):
             return [self[k] for k in range(len(self))[example]]
         scores, examples = self.scores, self.scores.examples
         answers = scores.answers[example]
-        ranked = _ranked(answers, examples.targets[examples.answer_rows[example]])
-        values = {scores.outputs[k]: float(answers[k]) for k in sorted(ranked)}
+        among = candidates(answers, examples.targets[examples.answer_rows[example]])
+        order = np.argsort(-among, kind="stable")[: np.count_nonzero(among != -np.inf)].tolist()
+        values = {scores.outputs[k]: float(answers[k]) for k in sorted(order)}
         confidence = None
         if len(answers) > 1:
-            odds = np.maximum(answers[ranked], 0.0)
+            odds = np.maximum(answers[order], 0.0)
             confidence = float(odds[0] if self._softmax else odds[0] / odds.sum() if odds.any() else 1 / len(odds))
-        runner_up = scores.outputs[ranked[1]] if len(ranked) > 1 else None
+        runner_up = scores.outputs[order[1]] if len(order) > 1 else None
         own = self._shares[example] if self._shares else None
         return Prediction(examples.titles[example], scores.labels[example], confidence, values, runner_up, own)
-
-
-def _ranked(answers: Floats, targets: Floats) -> list[int]:
-    """The outputs that take part, highest first."""
-    ranked = candidates(answers, targets)
-    return [k for k in np.argsort(-ranked, kind="stable").tolist() if ranked[k] != -np.inf]
 
 
 class _Sharer:
@@ -116,8 +110,7 @@ class _Sharer:
 
     def _of(self, end: ExampleEnd) -> list[Share]:
         outline, outputs, homes = self.outline, {}, 0.0
-        ranked = _ranked(np.array(end.answers), np.array(end.targets, dtype=float))
-        for output, sign in zip(ranked, (1.0, -1.0), strict=False):
+        for output, sign in zip(ranked(end), (1.0, -1.0), strict=False):
             if (firing := end.firings[output]) is None:
                 homes += sign * outline.nodes[outline.outputs[output]].resting_bias
             else:

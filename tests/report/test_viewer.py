@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from flavornet import Log, Scenario, load
 from flavornet.report import viewer
+from flavornet.report.viewer import excerpt
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
@@ -138,6 +139,15 @@ def test_a_large_log_gives_a_stated_selection(browser, monkeypatch):
         expect(page.locator("#statement")).to_contain_text("of the 48 examples presented in pass 1, 40")
         assert page.locator(".pass option").all_text_contents() == ["1", "40", "check"]
     assert "1 of the 1 example presented in pass 7" in Log("run.jsonl").view("page.html", passes=7, example=3)
+
+
+def test_a_large_example_keeps_the_causes_of_its_answer(browser, monkeypatch):
+    monkeypatch.setattr(excerpt, "EPISODE_BYTES", 4000)
+    scenario = load("water-well").set(train=None, test=None, examples=[{"text": "water eat " * 50 + "well"}])
+    with opened(browser, scenario) as page:
+        expect(page.locator("#statement")).to_contain_text("1 of them only in part")
+        fire = next(iter(Log("run.jsonl").causes().steps.values())).record
+        assert values(page, ".parts") == [*(part.added for part in fire.heard), fire.net]
 
 
 def test_only_an_earlier_page_is_replaced(cli, refused):

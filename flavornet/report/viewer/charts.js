@@ -23,7 +23,7 @@ function drawCursor(target, x) {
 
 // Exact at every point: a jump at each firing, and then the decay.
 function levelCurve(firings, start, end) {
-  const x = [start, firings[0].t], y = [real(firings[0].home), real(firings[0].home)];
+  const [first] = firings, x = first.previous ? [] : [start, first.t], y = x.map(() => real(first.home));
   firings.forEach((firing, k) => {
     const span = (firings[k + 1]?.t ?? end) - firing.t, points = 2 + Math.ceil((CURVE_POINTS * span) / (end - start));
     const parts = real(firing.half_life) ? Array.from({ length: points }, (_, n) => (n / (points - 1)) ** 2) : [0, 1e-6, 1];
@@ -42,8 +42,9 @@ function drawLevels(target, episode, extra, explain) {
   const names = [...episode.run.nodes.keys()].filter((name) => fired(name) && (usual.includes(name) || extra.has(name)));
   // Some way past the last event, to show the levels fading.
   const fading = Math.max(0, ...usual.map((name) => real(episode.firings.get(name)[0].half_life)).filter(Number.isFinite));
-  const after = episode.cut ? 0 : Math.max(0.2 * episode.duration, Math.min(2 * fading, 3 * episode.duration || Infinity));
-  const end = episode.duration + after || 1, start = -0.05 * end;
+  const span = episode.duration - episode.beginning;
+  const after = episode.end ? Math.max(0.2 * span, Math.min(2 * fading, 3 * span || Infinity)) : 0;
+  const end = episode.beginning + (span + after || 1), start = episode.beginning - 0.05 * (end - episode.beginning);
   const few = episode.run.nodes.size <= COLOURS.length, everyone = few ? [...episode.run.nodes.keys()] : names;
   const traces = names.flatMap((name) => {
     const firings = episode.firings.get(name), k = everyone.indexOf(name), color = COLOURS[k % COLOURS.length];
@@ -63,14 +64,15 @@ function drawLevels(target, episode, extra, explain) {
 
 // Steps are evenly spaced, so that all that happens in one instant can be told apart.
 function drawSequence(target, episode, { units, unitOf }, explain) {
-  const active = units.filter((unit) => unit.nodes.some((name) => episode.firings.has(name)));
+  const reached = new Set([...episode.firings.keys(), ...episode.messages.map((message) => message.to)]);
+  const active = units.filter((unit) => unit.nodes.some((name) => reached.has(name)));
   const lanes = new Map(active.map((unit, k) => [unit, k + 1])), lane = (name) => lanes.get(unitOf.get(name)) ?? 0;
   const crowded = episode.messages.length > 300, hover = (record) => plain(episode.sentence(record));
   const traces = Object.entries(KINDS).map(([kind, color]) => {
     const arrows = new Map();
     for (const message of episode.messages) {
       const from = [episode.byId.get(message.cause)?.step ?? message.step - 0.6, lane(message.from)], to = [message.step, lane(message.to)];
-      if (message.kind === kind && arrows.size < MOST_ARROWS) arrows.set(`${from} ${to}`, [from, to, message]);
+      if (message.kind === kind && (from[1] || message.from === "environment") && arrows.size < MOST_ARROWS) arrows.set(`${from} ${to}`, [from, to, message]);
     }
     const column = (pick) => [...arrows.values()].flatMap((arrow) => [...pick(arrow), null]);
     return {

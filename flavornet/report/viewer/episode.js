@@ -4,18 +4,13 @@
 class Episode {
   constructor(entry, text, run) {
     Object.assign(this, entry, { run, steps: [[]], byId: new Map(), firings: new Map(), weights: new Map() });
-    let open = null;
     for (const line of text.split("\n").filter((line) => line.trim())) {
       const record = JSON.parse(line);
       // What precedes the first stimulus is left from the example before.
-      if (!("t" in record) || record.kind === "announce" || (!open && record.event === "update")) continue;
+      if (!("t" in record) || record.kind === "announce" || (!this.byId.size && record.event === "update")) continue;
       record.kind ??= record.event;
-      if (open?.kind !== record.kind || open.t !== record.t || record.cause >= open.id) {
-        open = record;
-        this.steps.push([]);
-      }
-      record.step = this.steps.length - 1;
-      this.steps.at(-1).push(record);
+      record.step = this.stepFor(record);
+      (this.steps[record.step] ??= []).push(record);
       if (record.kind === "example.end") this.end = record;
       else this.byId.set(record.id, record);
       if (record.kind !== "fire") continue;
@@ -24,12 +19,21 @@ class Episode {
     }
     this.last = this.steps.length - 1;
     this.messages = [...this.byId.values()].filter((record) => record.kind in KINDS);
-    this.duration = this.steps.at(this.cut && this.end && this.last > 1 ? -2 : -1)[0]?.t ?? 0;
+    this.beginning = this.steps[1]?.[0].t ?? 0;
+    this.duration = this.steps.at(-1)[0]?.t ?? 0;
+  }
+
+  // The nodes of one layer fire and send in turn, so a record may still join the step before the last.
+  stepFor(record) {
+    const causes = [record.cause, ...(record.heard ?? []).map((heard) => heard.message)];
+    const after = causes.reduce((latest, id) => Math.max(latest, this.byId.get(id)?.step ?? 0), 0), next = this.steps.length;
+    const alike = (step) => this.steps[step]?.[0]?.kind === record.kind && this.steps[step][0].t === record.t;
+    return [next - 2, next - 1].find((step) => step > after && alike(step)) ?? next;
   }
 
   // A position between two steps lies between their times.
   timeAt(position) {
-    const time = (step) => Math.min(this.steps[Math.min(step, this.last)][0]?.t ?? 0, this.duration);
+    const time = (step) => this.steps[Math.min(step, this.last)][0]?.t ?? this.beginning;
     const step = Math.floor(position);
     return time(step) + (position - step) * (time(step + 1) - time(step));
   }
@@ -69,6 +73,7 @@ class Episode {
     return this.run.labels
       .map((label, k) => ({ label, value: real(answers[k]), target: targets[k], firing: this.byId.get(firings[k]) }))
       .filter((row) => row.target !== null || !targeted)
+      .map((row) => (targets.length > 6 && !targets.some(Boolean) ? { ...row, target: null } : row))
       .sort((a, b) => b.value - a.value);
   }
 
@@ -86,9 +91,8 @@ class Episode {
 
   caption(step) {
     const records = this.steps[Math.min(step, this.last)];
-    if (!records.length) return "Every node is at rest.";
+    if (!records.length) return this.cut ? "Only a part of this example is in the page." : "Every node is at rest.";
     const more = records.length > 3 ? `; and ${records.length - 3} more` : "";
-    const gap = this.cut && records[0] === this.end ? " (the steps before this are not in the page)" : "";
-    return `t = ${records[0].t}: ${records.slice(0, 3).map((record) => this.sentence(record)).join("; ")}${more}${gap}`;
+    return `t = ${records[0].t}: ${records.slice(0, 3).map((record) => this.sentence(record)).join("; ")}${more}`;
   }
 }

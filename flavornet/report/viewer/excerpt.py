@@ -1,5 +1,6 @@
 """The part of a log that a page embeds, and the sentence that says which part that is."""
 
+import heapq
 from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import Any
@@ -9,13 +10,14 @@ from attrs import evolve
 from flavornet.dribble import stats
 from flavornet.dribble.encoding import to_json, to_lines
 from flavornet.dribble.reading import Reader
-from flavornet.dribble.records import Fire
+from flavornet.dribble.records import ExampleEnd, Fire
 from flavornet.dribble.selection import Episode, Selection, episodes
+from flavornet.dribble.shares import ranked
 from flavornet.errors import FlavornetError, counted, listing
 from flavornet.report import layout
 
 EPISODE_BYTES = 3_000_000  # more would make playback slow
-MOST_EPISODES, MOST_LINKS, MEMBERS = 10_000, 3000, 100
+MOST_EPISODES, MOST_LINKS, MEMBERS, OUTPUTS = 10_000, 3000, 100, 3
 
 
 class Excerpt:
@@ -70,10 +72,12 @@ class Excerpt:
         return sorted(chosen, key=lambda episode: episode.start), offered
 
     def _lines(self, episode: Episode, most: int) -> bytes:
-        stop = episode.stop if episode.stop - episode.start <= most else self.log.line_before(episode.start + most)
-        text = self.log.read(episode.start, stop)
-        self.log.decode(text, episode.start)  # so that damage is reported here and not in the browser
-        return text + (b"\n" + to_lines([episode.end]) if episode.end and stop < episode.stop else b"")
+        log, fits = self.log, episode.stop - episode.start <= most
+        if episode.end and not fits:
+            return _behind(log, episode.end, most) + to_lines([episode.end])
+        text = log.read(episode.start, episode.stop if fits else log.line_before(episode.start + most))
+        log.decode(text, episode.start)  # so that damage is reported here and not in the browser
+        return text
 
     def _statement(self, chosen: list[Episode], offered: int, cut: int, whole: bool) -> str:
         log = self.log
@@ -84,7 +88,7 @@ class Excerpt:
             text = "This page holds every message of the log."
         else:
             text = f"This page holds {len(chosen):,} of the {counted(offered, 'example')} presented in pass {passes}"
-            text += f", {cut:,} of them cut to their start" * bool(cut) + "; --pass and --example choose others."
+            text += f", {cut:,} of them only in part" * bool(cut) + "; --pass and --example choose others."
         return text + " The log was cut short." * (not log.end)
 
     def _network(self, texts: list[bytes]) -> dict[str, Any]:
@@ -109,6 +113,23 @@ class Excerpt:
             "outputs": outline.outputs,
             "labels": outline.labels,
         }
+
+
+def _behind(log: Reader, end: ExampleEnd, most: int) -> bytes:
+    """The causes of the highest outputs, back from the answer as far as they fit."""
+    firings = (end.firings[output] for output in ranked(end)[:OUTPUTS] if output < len(end.firings))
+    seen = {number for number in firings if number is not None}
+    waiting, lines = sorted(-number for number in seen), list[bytes]()
+    while waiting and most > 0:
+        record = log[-heapq.heappop(waiting)]
+        lines.append(to_lines([record]))
+        most -= len(lines[-1])
+        heard = [record.previous, *(part.message for part in record.heard)] if isinstance(record, Fire) else []
+        for number in {record.cause, *heard} - seen:
+            if number is not None:
+                seen.add(number)
+                heapq.heappush(waiting, -number)
+    return b"".join(reversed(lines))
 
 
 def _firings(log: Reader, texts: list[bytes]) -> Iterator[Fire]:

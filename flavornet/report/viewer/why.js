@@ -39,8 +39,9 @@ function firingWhy(episode, firing, link) {
   const rows = [["baseline", "its offset, and its senders at rest", firing.baseline], ["stimulus", "", firing.stimulus], ["noise", "", firing.noise]]
     .filter((row) => real(row[2]) !== 0);
   for (const heard of firing.heard) {
-    const message = episode.byId.get(heard.message), source = episode.byId.get(message.cause);
-    rows.push([link(source, heard.from), `weight ${number(heard.weight)} × ${sent(source)}${left(heard.kept, message.t)}`, heard.added]);
+    const message = episode.byId.get(heard.message), source = episode.byId.get(message?.cause);
+    const how = source ? ` × ${sent(source)}${left(heard.kept, message.t)}` : "; its firing is not in the page";
+    rows.push([link(source, heard.from), `weight ${number(heard.weight)}${how}`, heard.added]);
   }
   const resting = real(firing.resting) ? ` + resting ${number(firing.resting)}` : "", previous = episode.byId.get(firing.previous);
   const formula = real(firing.net) < real(node.threshold)

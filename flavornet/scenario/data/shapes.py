@@ -133,7 +133,7 @@ def _sentences(table: Table, data: DataFile, gap: Decimal, known: Container[str]
                     f"{quoted(data.legal)} has {counted(len(sets), 'item')}; it needs one for each word but the last"
                 )
                 table.refuse([(row, cause)])
-    titles = [f"{before[-25:].lstrip()}[{word}]{after[:25].rstrip()}" for before, word, after in cuts]
+    titles = [f"{_near(before[::-1])[::-1]}[{word}]{_near(after)}" for before, word, after in cuts]
     rows, (known_names, codes) = np.arange(len(table)), _coded(names)
     return Sequences(
         table, rows, titles or [text[:200] for text in texts], known_names, np.repeat(rows, counts),
@@ -230,3 +230,8 @@ def _gaps(table: Table, data: DataFile) -> Sequences:
     known, codes = _coded(names)
     timed = np.array(_ticks(table, owners, times))
     return Sequences(table, np.arange(count), titles, known, np.array(owners), timed, codes, np.ones(len(codes)))
+
+
+def _near(side: str, most: int = 36) -> str:
+    """The start of a text, in whole words."""
+    return side.rstrip() if len(side) <= most else f"{side[:most].rpartition(' ')[0] or side[:most]} …"
