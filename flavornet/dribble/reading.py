@@ -93,8 +93,9 @@ class Reader:
     def _first_record(self) -> RunStart:
         self._file.seek(0)
         line = self._file.readline(limits.RECORD_BYTES).removeprefix(b"\xef\xbb\xbf")
-        if not line.endswith(b"}\n") and OPENING.startswith(line[: len(OPENING)]):
-            fault = "is empty, or was cut short before its first whole record"
+        if OPENING.startswith(line[: len(OPENING)]):
+            cut = not line.endswith(b"\n")
+            fault = "is empty, or was cut short before its first whole record" if cut else "has a damaged first record"
         else:
             fault = "is no dribble: it does not begin with a run.start record"
         with suppress(*UNREADABLE):

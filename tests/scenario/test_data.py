@@ -68,6 +68,14 @@ def test_a_table_as_people_save_it(how):
     assert read(SAVED[how], COLUMNS, "saved.csv") == read(TABLE, COLUMNS)
 
 
+def test_values_that_differ_only_in_case_are_pointed_out():
+    notices = resolve(scenario(TABLE + "1,RED,Tea\n", COLUMNS)).notices
+    assert [notice.partition(" also")[0].partition("d.csv")[2] for notice in notices] == [
+        ':5: the input "colour=RED"',
+        ':5: the label "Tea"',
+    ]
+
+
 def test_another_encoding_is_named_and_can_be_given():
     with pytest.raises(ScenarioError, match="encoding"):
         read(TABLE.encode("latin-1"), COLUMNS)

@@ -46,7 +46,8 @@ class Diagram {
     const width = Math.max(this.svg.parentNode.clientWidth - 2, 44 * columns.size + 100);
     this.radius = Math.min(row * (row > 60 ? 0.27 : 0.36), width / columns.size / 4);
     this.roomy = this.radius >= 17;
-    const pitch = Math.min((width - 170) / Math.max(columns.size - 1, 1), 420);
+    const longest = Math.max(...this.units.map((unit) => Math.min(unit.name.length - unit.group.name.length, 22)));
+    const pitch = Math.min((width - Math.max(170, 60 + 14 * longest)) / Math.max(columns.size - 1, 1), 420);
     [...columns.values()].forEach((stack, column) => {
       let y = (height - row * rows(stack)) / 2 + row / 2;
       stack.forEach((unit, k) => {

@@ -1,6 +1,7 @@
 """Named stimuli and targets matched to a network's nodes. Whatever is left out is counted in a notice."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -82,6 +83,10 @@ class Encoder:
         rows = np.flatnonzero(chosen[found.owners])
         nodes = _input_nodes(found.names, self.network, data.inputs or ())[found.codes[rows]]
         known = nodes != UNKNOWN
+        if not data.text:  # whose words are in lower case already
+            self._note_twins(
+                "input", found.names, lambda twin: self._row(found.owners[found.codes == found.names.index(twin)][0])
+            )
         if not known.all():
             self._note_unknown(rows[~known], len(rows), len(picked) - len(np.unique(found.owners[rows[known]])))
         if data.target == NEXT:
@@ -141,13 +146,16 @@ class Encoder:
             targets[named] = 0.0
         targets[named & ~strange, given[named & ~strange]] = 1.0
         self._note_strange([(rows[example], labels[example]) for example in picked[strange]])
-        if self.role == "training" and len(set(map(folded, by_label))) < len(by_label):
-            twin = next(a for a in sorted(by_label) if any(a != b and folded(a) == folded(b) for b in by_label))
-            self.notices.append(
-                f"{found.table.place(rows[labels.index(twin)])}: the label {quoted(twin)} also occurs in another "
-                "letter case, which counts as another label"
-            )
+        self._note_twins("label", by_label, lambda twin: rows[labels.index(twin)])
         return targets, named
+
+    def _note_twins(self, what: str, names: Collection[str], row: Callable[[str], int]) -> None:
+        counts = Counter(map(folded, names if self.role == "training" else ()))
+        if twin := min((name for name in names if counts[folded(name)] > 1), default=None):
+            self.notices.append(
+                f"{self.found.table.place(row(twin))}: the {what} {quoted(twin)} also occurs in another letter case, "
+                f"which counts as another {what}"
+            )
 
     def _allow_own_senses(self, targets: Floats, picked: Integers) -> None:
         """A word that was never in question may have any sense."""
