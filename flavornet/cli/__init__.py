@@ -5,7 +5,9 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -45,9 +47,18 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(words or ["--help"])
 
 
+def _unraisable(report: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C in the compiler can land in a callback, which would swallow it, or leave an object half made."""
+    if isinstance(report.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    elif not getattr(report.object, "__module__", "").startswith("llvmlite"):
+        sys.__unraisablehook__(report)
+
+
 def program() -> NoReturn:
     """The process. Imports make many objects and no garbage, so the collector is spared them, at the end too."""
     gc.set_threshold(200_000)
+    sys.unraisablehook = _unraisable
     status = main()
     gc.freeze()
     sys.exit(status)

@@ -84,10 +84,6 @@ class Network:
     def index(self) -> dict[str, int]:
         return {name: node for node, name in enumerate(self.names)}
 
-    @cached_property
-    def written_order(self) -> list[int]:
-        return [node for group in self.groups for node in group.nodes.tolist()]
-
     def short_name(self, node: int) -> str:
         """A node's name without its group's."""
         return self.names[node].removeprefix(self.groups[self.group_of[node]].name + ".")

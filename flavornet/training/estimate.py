@@ -39,6 +39,15 @@ def log_bytes(setup: Setup, passes: int, traced: int, scored: bool, compressed: 
     return size / COMPRESSION if compressed else size
 
 
-def in_words(size: float) -> str:
+def warning(size: float, free: float, sure: bool, complete: bool) -> str:
+    stop = f", and the run will stop at the {_in_words(max(free, 0))} that are free" * (free < size)
+    fewer = "--log-passes first,last, --engine compiled, " * complete
+    return (
+        f"this run's log {'will be about' if sure else 'may reach'} {_in_words(size)}{stop}. "
+        f"To avoid that, use {fewer}--no-log or a --log path ending in .zst"
+    )
+
+
+def _in_words(size: float) -> str:
     scale, unit = (1e12, "TB") if size >= 1e12 else (1e9, "GB") if size >= 1e9 else (1e6, "MB")
     return f"{size / scale:,.1f} {unit}"

@@ -113,18 +113,8 @@ class Run:
             self.dribble.records.append(opening(self.model, self.engine, messages, setup.files, self.resume))
             self.dribble.flush()
         if size > HUGE_LOG:
-            free = file.free() if file else None
-            options.warn(
-                f"this run's log {'may reach' if setup.settings.tolerance else 'will be about'} "
-                f"{estimate.in_words(size)}"
-                + (
-                    f", and the run will stop at the {estimate.in_words(free)} that are free"
-                    if free and free < size
-                    else ""
-                )
-                + ". To avoid that, use --log-passes first,last, --no-log, --engine compiled "
-                "or a --log path ending in .zst"
-            )
+            free = (file.free() if file else None) or size
+            options.warn(estimate.warning(size, free, not setup.settings.tolerance, self.complete))
 
     def _log_size(self, compressed: bool) -> float:
         passes = max(self.setup.settings.max_passes - int(self.state.rows[0, PASSES]), 0)

@@ -60,15 +60,26 @@ def _setups(design: Design, scenario: Scenario) -> Setups:
     return scenario, setup, tests
 
 
+def _at_point(design: Design, point: int) -> Setups:
+    if (setups := _RECENT.get(key := (design.fingerprint, point))) is None:
+        setups = _RECENT[key] = _setups(design, scenarios.override(design.scenario, design.trainings[point]))
+        for old in list(_RECENT)[:-REMEMBERED]:
+            _RECENT.pop(old, None)
+    return setups
+
+
+def compile_for(design: Design, seeds: int) -> None:
+    """For the main thread, since Ctrl-C cannot stop another while it compiles."""
+    setup = _at_point(design, 0)[1]
+    state = TrainingState.start(setup.network, range(seeds), 0)
+    Machinery(design.engine).engine(setup.network, setup.examples, setup.settings, state)
+
+
 def run_block(design: Design, block: Block, pause: Pause = lambda: None) -> Finished:
     if design.version != __version__:
         raise FlavornetError(f"a worker has flavornet {__version__}, and this is {design.version}; make them equal")
     FLAVORS.update({flavor.name: flavor for flavor in design.flavors})
-    began, point, key = time.perf_counter(), design.trainings[block.point], (design.fingerprint, block.point)
-    if (setups := _RECENT.get(key)) is None:
-        setups = _RECENT[key] = _setups(design, scenarios.override(design.scenario, point))
-        for old in list(_RECENT)[:-REMEMBERED]:
-            _RECENT.pop(old, None)
+    began, point, setups = time.perf_counter(), design.trainings[block.point], _at_point(design, block.point)
     seeds = np.arange(block.first, block.first + block.seeds)
     if design.model is None and seed_shapes(*setups[:2]):
         own = (_setups(design, scenarios.override(setups[0], {"seed": seed})) for seed in seeds.tolist())

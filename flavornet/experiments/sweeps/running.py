@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from flavornet.errors import FlavornetError
 from flavornet.experiments.sweeps import workers
-from flavornet.experiments.sweeps.blocks import Block
+from flavornet.experiments.sweeps.blocks import Block, compile_for
 from flavornet.experiments.sweeps.design import Design, design
 from flavornet.experiments.sweeps.result import Sweep, SweepInterrupted
 from flavornet.experiments.sweeps.storing import Store
@@ -66,6 +66,8 @@ def sweep(
     try:
         with store.opened():
             resumed = store.done
+            if resumed < planned.runs and not scheduler:
+                compile_for(planned, min(Pacer(planned, 0).unit, planned.seeds))
             jobs = jobs or (workers.cores() if engine == "compiled" else 1)
             with workers.cluster(planned, scheduler) if scheduler else workers.local(planned, jobs) as crew:
                 _fill(store, crew, progress)
