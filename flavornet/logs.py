@@ -50,8 +50,9 @@ class Log(Reader):
         """The same causes, as a tree to read."""
         return "\n".join(explanation.lines(self.causes(id, **options), self.outline))
 
-    def diff(self, other: "Log | None" = None, *, tolerance: float = 0.0, **filters: Any) -> diff.Difference:
-        return diff.diff(self, other or self, Selection(**filters), tolerance)
+    def diff(self, other: "Log | Path | None" = None, *, tolerance: float = 0.0, **filters: Any) -> diff.Difference:
+        other = self if other is None else other if isinstance(other, Log) else Log(other)
+        return diff.diff(self, other, Selection(**filters), tolerance)
 
     def replay(self) -> "Replay":
         from flavornet.training.replay import replay

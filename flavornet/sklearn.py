@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from flavornet.api import Scenario
 from flavornet.model.arrays import Floats
+from flavornet.report.text import printable
 from flavornet.scenario.data.sentences import tokens
 
 Events = list[tuple[float, str]]
@@ -58,14 +59,17 @@ class FlavornetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         examples = self._examples(X, sequences)
-        scenario = self._scenario(inputs, [e | {"target": f"class.{k}"} for e, k in zip(examples, labels, strict=True)])
+        names = [printable(str(label)).strip() or '""' for label in self.classes_]
+        names = names if len(set(names)) == len(names) else list(map(str, range(len(names))))
+        examples = [example | {"target": f"class.{names[k]}"} for example, k in zip(examples, labels, strict=True)]
+        scenario = self._scenario(inputs, names, examples)
         result = scenario.set(self.settings).run()
         if result.fault:
             raise ValueError(f"training diverged: {result.fault}; scale the inputs, or lower the rate")
         self.model_, self.n_iter_ = result.model, result.passes
         return self
 
-    def _scenario(self, inputs: dict[str, Any], examples: Sequence[dict[str, Any]]) -> Scenario:
+    def _scenario(self, inputs: dict[str, Any], classes: list[str], examples: Sequence[dict[str, Any]]) -> Scenario:
         seed = self.random_state
         half_lives = {"geometric": self.half_life} if np.ndim(self.half_life) else self.half_life
         memory = {} if self.vocabulary_ is None else {"half_life": half_lives}
@@ -75,7 +79,7 @@ class FlavornetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "nodes": {
                 "input": inputs | {"flavor": "linear", "learn": []},
                 "hidden": {"size": self.hidden, "flavor": self.flavor} | memory,
-                "class": {"size": len(self.classes_), "flavor": "linear"},
+                "class": {"names": classes, "flavor": "linear"},
             },
             "links": [{"from": "input", "to": "hidden"}, {"from": "hidden", "to": "class"}],
             "train": {"rule": self.rule, "rate": self.rate, "max_passes": self.max_passes, "dropout": self.dropout}

@@ -18,6 +18,7 @@ def test_a_grid_search_finds_that_word_order_needs_memory():
     texts, labels = ["Dog bites man.", "Man bites dog."] * 10, ["dull", "news"] * 10
     search = GridSearchCV(FlavornetClassifier(8), {"half_life": [0, (0.5, 8)]}, cv=2).fit(texts, labels)
     assert search.cv_results_["mean_test_score"].tolist() == [0.5, 1]
+    assert search.best_estimator_.model_.predict("man bites dog .").label == "news"
     with pytest.warns(UserWarning, match="1 of the rows"):
         assert search.predict_proba(["zebra"]).sum() == pytest.approx(1)
 

@@ -5,11 +5,12 @@ import gc
 import importlib
 import io
 import os
+import re
 import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from flavornet.cli.console import complain
 from flavornet.errors import FlavornetError
@@ -30,8 +31,25 @@ COMMANDS = {
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
+class _Parser(argparse.ArgumentParser):
+    """Takes options between positional arguments too, which argparse allows only where there are no subcommands."""
+
+    mixes = True
+
+    def add_subparsers(self, **options: Any) -> Any:
+        self.mixes = False
+        return super().add_subparsers(**options)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if not self.mixes or "--" in args:
+            return super().parse_known_args(args, namespace)
+        self.mixes = False  # or the next call would come back here
+        # With a space before it, a row such as -5,1 is not taken for an option.
+        return self.parse_known_intermixed_args([re.sub(r"^(?=-\.?\d)", " ", word) for word in args], namespace)
+
+
 def _parse(words: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="flavornet",
         description="Simulate neural networks as nodes that exchange timed messages.",
         epilog="Start with: flavornet run water-well",

@@ -14,7 +14,9 @@ from flavornet.dribble.records import ENVIRONMENT, ExampleEnd, Fire, Message, Mo
 from flavornet.dribble.selection import Selection, select
 from flavornet.dribble.shares import Share, cause, ranked, shares, source
 from flavornet.errors import FlavornetError
+from flavornet.model.firing import faulty
 from flavornet.model.flavors import FLAVORS
+from flavornet.model.rules import spoiled
 
 STEPS = 24  # explained unless more are asked for
 SHARED_RECORDS = 400_000  # past so many in an example, the shares of its stimuli are not worked out
@@ -56,16 +58,29 @@ class Explanation(Struct):
 
 
 def explain(log: Reader, selection: Selection, number: int | None = None, most: int = STEPS) -> Explanation:
-    """Of the record with some id, or else of the last that a selection picks: an answer unless it says otherwise."""
+    """Of the record with some id, or else of the last that a selection picks: an answer unless it says otherwise.
+
+    Of a run that diverged, it is the first value that was not finite.
+    """
     log.require_messages()
     if number is not None:
         return explain_record(log, log[number], most)
+    if selection == Selection() and log.end and log.end.fault:
+        for record in select(log, Selection(passes="last", kind="fire,update")):
+            if _not_finite(record):
+                return explain_record(log, record, most)
     kind = selection.kind or (("fire",) if selection.node or selection.time else ("answer",))
     for kinds in (kind, selection.kind or ("fire",)):  # a log that was cut may hold no answer
         for record in select(log, evolve(selection, kind=kinds), reverse=True):
             if isinstance(record, Moment):
                 return explain_record(log, record, most)
     raise FlavornetError(f"{log.path} holds no {' or '.join(kind)} record to explain there")
+
+
+def _not_finite(record: Record) -> bool:
+    if isinstance(record, Fire):
+        return faulty(record.net, record.output)
+    return isinstance(record, Update) and spoiled(record.old, record.new)
 
 
 def explain_record(log: Reader, record: Record, most: int = STEPS) -> Explanation:
@@ -155,7 +170,7 @@ class _Errors:
     def step(self, number: int) -> Step:
         record, lookup = self.log[number], self.log.__getitem__
         if isinstance(record, Update):
-            behind = self.received[record.node or record.receiver or ""]
+            behind = self.received[record.node or record.receiver or ""] if record.cause else []
         elif isinstance(record, Fire) or record.kind != "error":
             return Step(record, [])
         elif record.sender == ENVIRONMENT and (target := cause(lookup, number, record.cause, Message)).kind == "target":

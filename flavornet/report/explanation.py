@@ -49,6 +49,8 @@ def _tree(found: Explanation, outline: Outline, every_part: bool) -> Iterator[st
         if part is None or isinstance(step.record, Fire):
             yield from (indent + line for line in _heading(step.record, outline))
         parts = step.parts if every_part else _largest(step.parts)
+        if isinstance(step.record, Fire) and not step.record.connection_bias and not every_part:
+            parts = [part for part in parts if part.what == "carried"]
         indent = indent if len(indent) < DEEPEST else "… "
         for k, each in enumerate(reversed(parts)):
             stack.append((indent + ("├─ " if k else "└─ "), indent + ("│  " if k else "   "), each))
@@ -69,7 +71,9 @@ def _heading(record: Fire | Update | Message, outline: Outline) -> Iterator[str]
         node, net = outline.node(record.node), f"net {number(record.net)}"
         resting = f" + resting {number(record.resting)}" * bool(record.resting)
         formula = f"{number(record.connection_bias)} × {'bounded ' * node.bounded}{node.flavor}({net}){resting}"
-        if record.net < node.threshold:
+        if not record.connection_bias:
+            formula = f"resting {number(record.resting)}, as its connection bias is 0, as after a lesion"
+        elif record.net < node.threshold:
             formula = f"resting {number(record.resting)}, as {net} is below the threshold {number(node.threshold)}"
         yield f"{record.node} put out {number(record.output)} at t={transcript.time(record.t)} (#{record.id})"
         yield f"= {formula}"
@@ -78,7 +82,7 @@ def _heading(record: Fire | Update | Message, outline: Outline) -> Iterator[str]
         yield f"the {record.parameter} of {transcript.owner(record)} went {change} (#{record.id})"
         behind = f"from the errors that {record.node or record.receiver} received"
         yield f"on a gradient of {number(record.gradient)}, " + (
-            behind if record.cause else "with no new error: the rule's own memory moved it"
+            behind if record.cause else "with no new error: by the rule's momentum, or back to the best pass"
         )
     else:
         yield f"#{record.id} {transcript.sentence(record, outline.labels)}"

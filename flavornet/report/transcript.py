@@ -56,7 +56,8 @@ def sentence(record: Record, labels: Sequence[str]) -> str:
         case RunStart():
             return f"A run of {record.name} with seed {record.seed} on the {record.engine} engine."
         case RunEnd():
-            return f"The run ends: {record.status} after {counted(record.passes, 'pass')}."
+            fault = f"; {record.fault}" * bool(record.fault)
+            return f"The run ends: {record.status} after {counted(record.passes, 'pass')}{fault}."
     raise TypeError(record)
 
 

@@ -58,6 +58,8 @@ def load(source: Source, cls: type[AnyScenario] = Scenario) -> AnyScenario:  # t
         raise LimitError(
             f"{label}: the file passes the limit of {limits.SCENARIO_BYTES:,} bytes; put the examples in a data file"
         )
+    if content.startswith(b"PK\x03\x04"):
+        raise ScenarioError(f"{label}: this is an archive and no scenario; a saved model goes to predict or --resume")
     try:
         tree = Tree(content)
     except Unreadable as error:

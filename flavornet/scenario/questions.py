@@ -24,6 +24,7 @@ from flavornet.scenario.spec import EXAMPLES, Example, Scenario
 
 Fitted = Mapping[str, Any]  # JSON data taken from a training set
 Asked = tuple[Examples, list[str], dict[str, str]]  # with notices about what was left out, and the files' hashes
+EVENT = re.compile(rf"(?:^|(?<=\d)\s+)([^@]+)@({NUMBER.pattern})(?!\S)")
 SEPARATOR = re.compile(r"\s*[,;\t]\s*")
 
 
@@ -61,7 +62,7 @@ def ask(scenario: Scenario, network: Network, fitted: Fitted, items: Iterable[ob
         problems.report()
     except ScenarioError as error:
         lines = [
-            re.sub(r"^examples\.[0-9]+[.\w]*: ", "", line) if len(items) == 1 else line
+            re.sub(r"^examples\.([0-9]+)[.\w]*: ", lambda at: f"item {int(at[1]) + 1}: " * (len(items) > 1), line)
             for line in str(error).split("\n")
         ]
         raise ScenarioError("\n".join([*lines, *notices])) from None
@@ -107,10 +108,21 @@ def _example(item: object, network: Network) -> object:
         numbered = all(name.isdecimal() for name in places(network)[0].short)
         if not all(word in known for word in words) or (numbered and len(words) == len(network.inputs)):
             return {"input": words}
-    events = [word.rpartition("@") for word in item.split()]
-    if events and all(name and NUMBER.fullmatch(at) for name, _, at in events):
-        return {"events": [{"at": at, "input": name} for name, _, at in events], "name": item}
-    return {"text": item}
+    if not (events := _events(item)):
+        return {"text": item}
+    inputs = [valued if name not in known and (valued := _valued(name)) else name for name, _ in events]
+    return {"events": [{"at": at, "input": given} for given, (_, at) in zip(inputs, events, strict=True)], "name": item}
+
+
+def _events(text: str) -> list[tuple[str, str]]:
+    """From "water@0 wind speed@2.5"; none if the text is not all of that form."""
+    events = EVENT.findall(text)
+    return events if not EVENT.sub("", text).strip() else []
+
+
+def _valued(name: str) -> dict[str, str] | None:
+    name, _, value = name.rpartition("=")
+    return {name: value} if name and NUMBER.fullmatch(value) else None
 
 
 def _left_out(unknown: list[str], network: Network) -> list[str]:
@@ -137,7 +149,7 @@ def _row(item: object, layout: DataFile) -> dict[str, str] | None:
     columns = shapes.columns(layout)[0]
     if isinstance(item, Example):
         item = {key: value for key in keys(Example) if (value := getattr(item, key)) is not None}
-    if layout.sequence:
+    if layout.sequence or (isinstance(item, str) and _events(item)):
         return None
     if isinstance(item, Mapping):
         given = {folded(str(name)): cell for name, cell in item.items()}
@@ -150,10 +162,11 @@ def _row(item: object, layout: DataFile) -> dict[str, str] | None:
         labelled = isinstance(layout.target, str) and isinstance(item.get("target"), str)
         return {layout.text: str(item["text"])} | ({str(layout.target): item["target"]} if labelled else {})
     if layout.text:
-        return {layout.text: str(item)}
+        return {layout.text: " ".join(map(str, item)) if isinstance(item, list | tuple) else str(item)}
     if isinstance(item, str):
         item = SEPARATOR.split(item.strip()) if SEPARATOR.search(item) or len(columns) == 1 else item.split()
     cells = list(map(str, item)) if isinstance(item, Iterable) else [str(item)]
     if len(cells) > len(columns) or (len(cells) < len(columns) and not layout.gaps):
-        raise ScenarioError(f"{counted(len(cells), 'value')} given; this model takes {listing(columns, 20)}, in order")
+        wanted = f"{listing(columns, 20)}, in order and with commas between"
+        raise ScenarioError(f"{counted(len(cells), 'value')} given; this model takes {wanted}")
     return dict(zip(columns, cells + [""] * (len(columns) - len(cells)), strict=True))

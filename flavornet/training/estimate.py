@@ -39,12 +39,14 @@ def log_bytes(setup: Setup, passes: int, traced: int, scored: bool, compressed: 
     return size / COMPRESSION if compressed else size
 
 
-def warning(size: float, free: float, sure: bool, complete: bool) -> str:
+def warning(size: float, free: float, sure: bool, complete: bool, compressed: bool) -> str:
     stop = f", and the run will stop at the {_in_words(max(free, 0))} that are free" * (free < size)
-    fewer = "--log-passes first,last, --engine compiled, " * complete
+    ways = ["--log-passes first,last", "--engine compiled"] * complete + ["a --log path ending in .zst"] * (
+        not compressed
+    )
     return (
         f"this run's log {'will be about' if sure else 'may reach'} {_in_words(size)}{stop}. "
-        f"To avoid that, use {fewer}--no-log or a --log path ending in .zst"
+        f"To avoid that, use {' or '.join([*ways, '--no-log'])}"
     )
 
 

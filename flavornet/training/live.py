@@ -1,7 +1,7 @@
 """A trained network inside a user's own SimPy simulation."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import simpy
 
@@ -21,20 +21,30 @@ class LiveNetwork:
     """Its time is the environment's, in the scenario's unit. It learns nothing."""
 
     def __init__(
-        self, env: simpy.Environment, network: Network, parameters: Floats, seed: int, loss: str, *daemons: Daemon
+        self,
+        env: simpy.Environment,
+        network: Network,
+        parameters: Floats,
+        seed: int,
+        loss: str,
+        scale: Callable[[int, float], float],
+        daemons: Sequence[Daemon],
     ) -> None:
-        self._network, self._clock, self._loss = network, FloatClock(env), loss
+        self._network, self._clock, self._loss, self._scale = network, FloatClock(env), loss, scale
         self._post = Post(self._clock, None)
         self._assembly = Assembly(network, parameters.copy(), self._post, daemons)
         self._assembly.occasion = chance.mix(seed, chance.key("live"))
 
     def send(self, input: str | Mapping[str, float], value: float = 1.0) -> None:
-        """Stimulate a node, or several, now. They fire once the environment runs on."""
+        """Stimulate a node, or several, now. They fire once the environment runs on.
+
+        Values are in the units of the training data, and are scaled as those were.
+        """
         for name, amount in ({input: value} if isinstance(input, str) else input).items():
             if not math.isfinite(amount):
                 raise FlavornetError(f'cannot send {amount} to "{name}"; a stimulus is a finite number')
             node = find_node(self._network, name, self._network.inputs)
-            self._post.at(self._clock.now(), self._assembly.stimulate, node, float(amount))
+            self._post.at(self._clock.now(), self._assembly.stimulate, node, float(self._scale(node, amount)))
 
     def settled(self, after: float = 0.0) -> simpy.Event:
         """An event to wait for: all that happens at this instant, or so much later, has happened."""

@@ -4,6 +4,7 @@ import hashlib
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -14,12 +15,13 @@ from attrs import frozen
 from flavornet import scenario as scenarios
 from flavornet.engines.messages.mixins import Daemon
 from flavornet.errors import FlavornetError
-from flavornet.model.arrays import Floats
+from flavornet.model.arrays import Flags, Floats
 from flavornet.model.network import Network
 from flavornet.model.rules import Settings
 from flavornet.model.setup import Setup
 from flavornet.model.state import COUNTERS, TRAIN, TrainingState
 from flavornet.scenario import Scenario
+from flavornet.scenario.data.encoding import scaling
 from flavornet.scenario.questions import layout_of
 from flavornet.training import saving
 from flavornet.training.live import LiveNetwork
@@ -28,8 +30,10 @@ from flavornet.training.predicting import Prediction, Predictions, Questions, an
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+File = str | os.PathLike[str]
 
-@frozen(eq=False, repr=False)
+
+@frozen(eq=False, repr=False, slots=False)
 class Model:
     scenario: Scenario
     document: Mapping[str, Any]  # the scenario as JSON data, with the full paths of its data files
@@ -86,13 +90,15 @@ class Model:
 
     def predict_all(self, items: Iterable[Any], **options: Any) -> Predictions:
         """`options` are `explain`, `log` and `engine`."""
-        return answer(self, Questions(items=list(items)), **options)
+        return answer(self, Questions(items=[items] if isinstance(items, str | Mapping) else list(items)), **options)
 
-    def predict_files(self, paths: Iterable[str | os.PathLike[str]], **options: Any) -> Predictions:
+    def predict_files(self, paths: File | Iterable[File], **options: Any) -> Predictions:
+        paths = [paths] if isinstance(paths, str | os.PathLike) else paths
         return answer(self, Questions(files=[os.fspath(path) for path in paths]), **options)
 
     def start(self, env: simpy.Environment, *daemons: Daemon) -> LiveNetwork:
-        return LiveNetwork(env, self.network, self.parameters, self.seed, self.settings.loss, *daemons)
+        scale = scaling(self.network, self.fitted)
+        return LiveNetwork(env, self.network, self.parameters, self.seed, self.settings.loss, scale, daemons)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         header = saving.Header(
@@ -116,23 +122,49 @@ class Model:
         counts = header.count, header.label_counts
         return cls(scenario, header.scenario, network, header.settings, header.fitted, state, *counts, path)
 
+    @cached_property
+    def _start(self) -> Floats:
+        start: Floats = self.network.initial([self.seed])[0]
+        return start
+
+    @property
+    def _moved(self) -> Flags:
+        """By this model's training, or by that of one that it went on from."""
+        moved: Flags = self.parameters != self._start
+        return moved
+
+    def overrules(self, setup: Setup) -> bool:
+        """Whether a setup starts a parameter elsewhere in vain, because this model has learned it."""
+        return bool(((setup.network.initial([self.seed])[0] != self._start) & self._moved).any())
+
     def state_for(self, setup: Setup) -> TrainingState:
-        """The state from which a setup goes on training. Values that it gives differently are taken from it."""
+        """The state from which a setup goes on. Values that were never learned are taken from the setup."""
         if setup.network.fingerprint != self.network.fingerprint:
             raise FlavornetError(
                 f"the model {self.path or self.scenario.name} has other nodes, links or delays than this "
                 "scenario, so it cannot go on from there"
             )
-        state = self.state.copy()
-        given, was_given = (network.initial([self.seed])[0] for network in (setup.network, self.network))
-        state.parameters[0] = np.where(given == was_given, self.parameters, given)
+        splits = [_split(document) for document in (setup.document, self.document)]
+        if splits[0][0] and splits[0] != splits[1] and setup.document["examples"] == self.document.get("examples"):
+            raise FlavornetError(
+                f"the model {self.path or self.scenario.name} has learned from examples that this split would test "
+                "it on; keep the split that it was trained with, or give it a test with --set test.file=PATH"
+            )
+        state, given = self.state.copy(), setup.network.initial([self.seed])[0]
+        replaced = (given != self._start) & ~self._moved
+        state.parameters[0, replaced] = given[replaced]
         same_rule = (setup.settings.rule, setup.settings.batch) == (self.settings.rule, self.settings.batch)
         if not (
             same_rule
             and len(setup.examples) == self.count
-            and np.array_equal(given, was_given)
+            and not replaced.any()
             and np.array_equal(setup.network.learned, self.network.learned)
         ):
             state = state.scoring(TRAIN)  # the rule's memory no longer applies
         state.reopen(setup.settings.max_passes)
         return state
+
+
+def _split(document: Mapping[str, Any]) -> tuple[object, object]:
+    test = document.get("test") or {}
+    return test.get("split"), test.get("by")

@@ -53,10 +53,10 @@ class Prediction:
 
     title: str
     label: str | None
-    confidence: float | None  # None for a network with one output
+    confidence: float | None  # None for a network that learned numbers and not labels
     answers: dict[str, float]
     runner_up: str | None = None
-    shares: list[Share] | None = None  # in the label's lead over the runner-up, before any softmax
+    shares: list[Share] | None = None  # in the label's output less any runner-up's, before any softmax
 
 
 @frozen(repr=False)
@@ -64,7 +64,7 @@ class Predictions(Sequence[Prediction]):
     scores: Scores
     notices: list[str]
     log: Path | None
-    _softmax: bool
+    _model: "Model"
     _shares: list[list[Share]] | None
 
     def __repr__(self) -> str:
@@ -81,11 +81,11 @@ class Predictions(Sequence[Prediction]):
         among = candidates(answers, examples.targets[examples.answer_rows[example]])
         order = np.argsort(-among, kind="stable")[: np.count_nonzero(among != -np.inf)].tolist()
         values = {scores.outputs[k]: float(answers[k]) for k in sorted(order)}
-        confidence = None
-        if len(answers) > 1:
+        confidence = runner_up = None
+        if self._model.classifies and len(answers) > 1:
             odds = np.maximum(answers[order], 0.0)
-            confidence = float(odds[0] if self._softmax else odds[0] / odds.sum() if odds.any() else 1 / len(odds))
-        runner_up = scores.outputs[order[1]] if len(order) > 1 else None
+            confidence = float(odds[0] / odds.sum() if odds.any() else 1 / len(odds))
+            runner_up = scores.outputs[order[1]] if len(order) > 1 else None
         own = self._shares[example] if self._shares else None
         return Prediction(examples.titles[example], scores.labels[example], confidence, values, runner_up, own)
 
@@ -97,6 +97,7 @@ class _Sharer:
         self.outline = Outline.of(describe(model.network, model.parameters, links=False), model.scenario.name)
         layout = layout_of(model.fitted)
         self.by_word, self.sides = bool(layout and layout.text), bool(layout and layout.focused)
+        self.signs = (1.0, -1.0) if model.classifies else (1.0,)
         self.records: dict[int, Record] = {}
         self.found: list[list[Share]] = []
 
@@ -110,7 +111,7 @@ class _Sharer:
 
     def _of(self, end: ExampleEnd) -> list[Share]:
         outline, outputs, homes = self.outline, {}, 0.0
-        for output, sign in zip(ranked(end), (1.0, -1.0), strict=False):
+        for output, sign in zip(ranked(end), self.signs, strict=False):
             if (firing := end.firings[output]) is None:
                 homes += sign * outline.nodes[outline.outputs[output]].resting_bias
             else:
@@ -159,9 +160,7 @@ def answer(
             dribble.records.append(PassEnd(PHASES[TEST], int(passes), loss, worst))
             dribble.records.append(RunEnd("done", 0, worst, dribble.counts, round(time.perf_counter() - began, 3)))
     scores, path = Scores(examples, run.readings, model.network.labels), dribble and dribble.file and dribble.file.path
-    return Predictions(
-        scores, notices, path or None, model.settings.loss == "softmax", sharer.found if sharer else None
-    )
+    return Predictions(scores, notices, path or None, model, sharer.found if sharer else None)
 
 
 def _as_data(item: object) -> Any:

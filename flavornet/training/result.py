@@ -91,6 +91,14 @@ class Result:
         return self.scores.answers if self.scores else np.empty((0, len(self.model.network.outputs)))
 
     @property
+    def best(self) -> tuple[int, float] | None:
+        """The pass that early stopping returned to, and its loss on the validation examples."""
+        extra = self.model.state.extra
+        if "best" not in extra or not np.array_equal(extra["best"], self.model.parameters[self.model.network.learned]):
+            return None
+        return int(extra["standing"][1]), float(extra["standing"][2])
+
+    @property
     def nodes(self) -> dict[str, dict[str, Any]]:
         return describe_nodes(self.model.network, self.model.parameters)
 
@@ -112,6 +120,8 @@ class Result:
         for figures, scores in ((data, self.scores), (data.get("test"), self.test)):
             if scores and figures and len(scores.readings) > len(scores.examples):
                 figures["events"] = scores.events(self.setup.settings.loss)
+        if self.best:
+            data["best_pass"], data["validation_loss"] = self.best
         if self.fault:
             data["fault"] = self.fault
         data["nodes"] = self.nodes

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from flavornet.dribble.records import RunEnd, chosen_passes
 from flavornet.dribble.writing import Dribble, Listener, LogError, LogFile
@@ -32,6 +32,10 @@ SAVE_SECONDS = 20.0
 Progress = Callable[[float, int, float], None]  # passes made, passes allowed, the last one's largest error
 
 
+def _listed(daemons: Daemon | Iterable[Daemon]) -> Sequence[Daemon]:
+    return [daemons] if isinstance(daemons, Daemon) else list(daemons)
+
+
 @frozen
 class Options:
     """How a run is carried out and recorded. None of these changes what it computes."""
@@ -40,7 +44,7 @@ class Options:
     log: bool | str | os.PathLike[str] = False  # True for a new file under logs/
     log_passes: str | Iterable[int | str] | None = None  # log the messages of these passes only
     save: str | os.PathLike[str] | None = None
-    daemons: Sequence[Daemon] = ()
+    daemons: Sequence[Daemon] = field(default=(), converter=_listed)
     listener: Listener | None = None  # is handed each batch of records as it is logged
     progress: Progress | None = None
     warn: Callable[[str], None] = warnings.warn
@@ -72,6 +76,8 @@ class Run:
             saving.check_writable(Path(self.options.save))
         for notice in self.setup.notices:
             self.options.warn(notice)
+        if self.resume and self.resume.overrules(self.setup):
+            self.options.warn("the scenario starts some learned parameters elsewhere; the model's own values are kept")
         try:
             try:
                 self._open_log()
@@ -104,7 +110,8 @@ class Run:
         log = options.log or (bool(self.chosen) and not options.listener)
         if not (log or options.listener):
             return
-        size = self._log_size(str(log).endswith(".zst")) if log else 0.0
+        compressed = str(log).endswith(".zst")
+        size = self._log_size(compressed) if log else 0.0
         with interrupts.held():
             file = LogFile.asked(log, name)
             self.dribble = Dribble(file, options.listener)
@@ -114,7 +121,7 @@ class Run:
             self.dribble.flush()
         if size > HUGE_LOG:
             free = (file.free() if file else None) or size
-            options.warn(estimate.warning(size, free, not setup.settings.tolerance, self.complete))
+            options.warn(estimate.warning(size, free, not setup.settings.tolerance, self.complete, compressed))
 
     def _log_size(self, compressed: bool) -> float:
         passes = max(self.setup.settings.max_passes - int(self.state.rows[0, PASSES]), 0)
@@ -208,9 +215,10 @@ class Run:
         curve = self.history.curve()
         worst = self.scores.max_error if self.scores else float(curve[-1, 2]) if len(curve) else np.nan
         log = self.dribble.file.path if self.dribble and self.dribble.file else None
+        traced = bool(self.dribble and self.dribble.serial)
         return Result(
             status, int(self.state.passes[0]), worst, self.scores, self.test, self.model, self.setup,
-            self.history, log, self.complete or bool(self.chosen), self._save_path(stopped), seconds, self.fault,
+            self.history, log, traced, self._save_path(stopped), seconds, self.fault,
         )  # fmt: skip
 
     def _end_log(self, result: Result) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from flavornet.errors import counted
+from flavornet.model.network import HALF_LIFE, HOME
+from flavornet.model.time import NEVER, TICKS
 from flavornet.report.text import number, shortened, table
 from flavornet.training.result import Result
 from flavornet.training.scores import Scores, choices, wanted, worst_errors
@@ -81,9 +83,22 @@ def _ending(result: Result) -> str:
     return f"Trained for {passes}." if result.passes else f"Ran {counted(len(result.setup.examples), 'example')}."
 
 
+def _read_at_home(result: Result) -> Iterator[str]:
+    network, examples, parameters = result.model.network, result.setup.examples, result.model.parameters
+    homes, half_lives = (parameters[network.span(kind)][network.outputs] for kind in (HOME, HALF_LIFE))
+    if result.scores:
+        stuck = (result.scores.readings == homes) & (half_lives == 0) & (np.abs(examples.targets - homes) > 0)
+        for reading, output in np.argwhere(stuck & (examples.reading_times < NEVER)[:, None])[:1]:
+            yield (
+                f'"{network.labels[output]}" has a target at t={examples.reading_times[reading] / TICKS:g}, when it is '
+                "at its resting bias; give it a half_life, or move the target to a time at which it fires."
+            )
+
+
 def _remedies(result: Result) -> list[str]:
     """What to try after a run that failed."""
     found, settings = advice(result.setup), result.setup.settings
+    found += _read_at_home(result)
     losses = result.history.curve()[:, 1]
     earlier, latest = losses[len(losses) * 3 // 4 :][:1], losses[-max(len(losses) // 10, 1) :]
     lower = f"--set train.rate={settings.rate / 3:.2g}"
@@ -110,6 +125,8 @@ def summary(result: Result) -> Iterator[str]:
     for what, scores in sets:
         yield from (*_answers(what, scores, tolerance), "")
     yield _ending(result)
+    if best := result.best:
+        yield f"The model is that of pass {best[0]:,}, whose validation loss was lowest: {number(best[1])}."
     for what, scores in sets:
         if what == "test" or not tolerance:
             tested = f"Test over {result.setup.folds} folds" if result.setup.folds else "Test"

@@ -4,7 +4,7 @@ import numpy as np
 
 from flavornet.model.arrays import Floats
 from flavornet.model.setup import Setup
-from flavornet.model.state import CHECK, CLEAN, DONE, PHASE, STATUS, TRAIN, VALIDATION, TrainingState
+from flavornet.model.state import CHECK, CLEAN, DONE, PHASE, POSITION, STATUS, TRAIN, VALIDATION, TrainingState
 from flavornet.training.driving import Machinery, Trainer, scorer
 from flavornet.training.marquardt import Marquardt
 
@@ -18,6 +18,8 @@ class EarlyStopping(Trainer):
         self.learned = np.flatnonzero(setup.network.learned)
         # The pass last validated, the best pass, and its loss.
         self.standing = self.state.extra.setdefault("standing", np.array([0.0, 0.0, np.inf]))
+        if self.standing[0] == self.passes and self._out_of_patience and not self.row[POSITION]:
+            self.row[PHASE] = CHECK  # a run that had stopped early does not go on when it is resumed
 
     def step(self, budget: int) -> Floats:
         if self.standing[0] < self.passes:

@@ -97,6 +97,13 @@ def test_the_errors_behind_an_update_give_its_gradient(batch):
         assert sum(part.what == "target" for step in steps.values() for part in step.parts) == batch
 
 
+def test_of_a_diverged_run_why_explains_the_first_value_that_was_not_finite():
+    load("xor").set({"nodes.out.flavor": "linear", "train.rate": 50}).run(log="run.jsonl")
+    log = Log("run.jsonl")
+    first = log.sql("SELECT min(id) AS id FROM records WHERE NOT isfinite(coalesce(new, output))")[0]["id"]
+    assert next(iter(log.causes().steps)) == first
+
+
 def test_diff_finds_where_two_runs_part(cli, cli_json):
     for name, rate in (("a", 1), ("b", 1), ("c", 0.9)):
         load("xor").set({"train.rate": rate}).run(log=f"{name}.jsonl")

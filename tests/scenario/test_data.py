@@ -131,6 +131,12 @@ def test_the_sides_of_a_word_are_apart_and_timed_by_distance():
     assert read('text,a,b,y\n"Fär away, to close it.",14,19,verb\n', by_bytes, "bytes.csv") == marked
 
 
+def test_a_model_of_sentences_takes_words_with_their_times():
+    model = scenario("text,y\nit is good,p\nit is not,q\n", {"text": "text", "target": "y"}).run().model
+    assert model.predict("it@0 is@1 good@2").answers == model.predict(["it", "is", "good"]).answers
+    assert model.predict("it@0 is@1 good@9").answers != model.predict("it is good").answers
+
+
 def test_features_and_a_words_own_senses():
     content = "text,y\nShe [Leads],verb\nthe [leads],noun\na [bass],fish\n"
     layout = {"text": "text", "target": "y", "senses": "own", "features": ["word", "suffix", "capitals"]}

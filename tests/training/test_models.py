@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import simpy
 from networks import random_document, random_training, worked_example
 
 from flavornet import FlavornetError, Interrupted, Log, Model, Scenario, load
@@ -61,7 +62,8 @@ def test_early_stopping_returns_to_the_best_pass(engine):
     )
     result = scenario.run(engine=engine)
     best = int(result.history.curve("validation")[:, 1].argmin()) + 1
-    assert result.passes == best + 3 < 1000
+    assert result.passes == best + 3 == scenario.run(engine=engine, resume=result.model).passes < 1000
+    assert result.to_dict()["best_pass"] == best
     assert result.links == scenario.set({"train.max_passes": best}).run(engine=engine).links
 
 
@@ -71,6 +73,47 @@ def test_saving_spares_other_files_and_fails_before_training(refused):
     assert "cannot save" in refused("run", "xor", "--save", "notes/model")
     assert Path("notes").read_text() == "mine"
     assert not Path("logs").exists()
+
+
+@pytest.mark.parametrize("changes", [{"links.0.weight": 0}, {"links.0.weight": None, "train.learn": []}])
+def test_resuming_keeps_what_was_learned(changes):
+    trained = load("water-well").run()
+    with pytest.warns(UserWarning, match="own values are kept"):
+        resumed = (
+            load("water-well").set(changes | {"nodes.word.half_life": 2.01, "train.rate": 0}).run(resume=trained.model)
+        )
+    assert (resumed.links, resumed.nodes["word.eat"]["half_life"]) == (trained.links, 2.01)
+    with pytest.raises(FlavornetError, match="has learned those"):
+        load("water-well").sweep(1, {"links.0.weight": [0]}, model=trained.model)
+
+
+def test_a_model_is_not_tested_on_what_it_learned_from(refused):
+    load("parity").run(save="model")
+    for command in (("run", "parity", "--resume"), ("sweep", "--model")):
+        assert "has learned from examples" in refused(*command, "model", "--set", "test.split=0.25")
+
+
+def test_scaling_applies_to_every_kind_of_question():
+    Path("d.csv").write_text("id,t,what,v,y\n1,0,air heat,5,cold\n2,0,air heat,30,hot\n")
+    layout = {"file": "d.csv", "sequence": "id", "at": "t", "input": "what", "value": "v", "target": "y"}
+    nodes = {"word": {"names": "from-data"}, "sense": {"names": "from-data"}}
+    result = load("water-well").set(nodes=nodes, examples=layout | {"scale": "standard"}, test=None).run()
+    net = result.model.start(env := simpy.Environment())
+    net.send("air heat", 5)
+    env.run()
+    answers = (
+        net.answers(),
+        result.model.predict("air heat=5@0").answers,
+        result.model.predict_files("d.csv")[0].answers,
+    )
+    assert [list(each.values()) for each in answers] == [result.answers[0].tolist()] * 3
+
+
+def test_a_target_that_no_firing_meets_is_pointed_out():
+    events = [{"at": 0, "input": [1, 0]}, {"at": 2, "target": [0]}]
+    assert "has a target at t=2" in str(
+        load("xor").set({"examples": [{"events": events}], "train.max_passes": 2}).run()
+    )
 
 
 def test_a_model_does_not_go_on_in_another_network():
@@ -84,10 +127,15 @@ def model():
 
 
 def test_predict_gives_the_runs_own_answers(model, cli_json):
-    found = cli_json("predict", "model", "water well", "Eat well!")
+    found = cli_json("predict", "model", "--explain", "water well", "Eat well!")
     assert found["answers"] == model.answers.tolist()
     assert [each["label"] for each in found["predictions"]] == ["noun", "adverb"]
     assert found["predictions"][0]["confidence"] == pytest.approx(model.answers[0, 0] / model.answers[0].sum())
+
+
+def test_a_row_may_begin_with_a_minus(cli_json):
+    model = load("xor").run(save="model").model
+    assert cli_json("predict", "model", "-1,0.5")["answers"] == [[model.predict([-1, 0.5]).answers["out"]]]
 
 
 def test_typed_lines_go_on_past_a_bad_one(model, cli, monkeypatch):

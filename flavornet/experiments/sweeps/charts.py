@@ -152,11 +152,11 @@ def _lines(figure: Figure, axes: Axes, means: dict[Values, Mean], by: Sequence[s
     lines: dict[Values, Artist] = {}
     for k, (values, style) in enumerate(_styles(list(series)).items()):
         xs, ys, lows, highs = np.array(sorted(series[values])).T
-        if numbers:
+        if numbers and len(xs) > 1:
             (line,) = axes.plot(xs, ys, marker="o", markersize=3.5, **style)
             axes.fill_between(xs, lows, highs, color=line.get_color(), alpha=0.18, linewidth=0)
         else:
-            xs = xs + (k - (len(series) - 1) / 2) * 0.5 / len(series)
+            xs = xs + (k - (len(series) - 1) / 2) * 0.5 / len(series) * (not numbers)
             (line,) = axes.plot(xs, ys, "osD^v"[k % 5], color=style.get("color"))
             axes.vlines(xs, lows, highs, color=line.get_color())
         lines[values] = line

@@ -118,6 +118,8 @@ def _setup_at(scenario: Scenario, point: Point, model: Model | None) -> tuple[Sc
         raise ScenarioError(message) from None
     if model:
         model.state_for(setup)  # refuses another network
+        if model.overrules(setup) and any(place[0] in ("nodes", "links") for place in changed.origin.changed):
+            raise FlavornetError("the model has learned those values, so a new start would change nothing; see lesions")
         if setup.folds:
             raise FlavornetError("a saved model has learned from every fold; give it a test with --set test.file=PATH")
     return changed, setup
@@ -135,8 +137,9 @@ def design(
     seeds = study.seeds if seeds is None else seeds
     grid = _grid(scenario, vary, model is not None)
     count = math.prod(map(len, grid.values()))
-    if seeds < 1:
-        raise FlavornetError(f"a sweep needs at least 1 seed, not {seeds}")
+    if not isinstance(seeds, int | np.integer) or seeds < 1:
+        raise FlavornetError(f"a sweep needs a number of seeds, at least 1, and not {seeds}")
+    seeds = int(seeds)
     if count > limits.SWEEP_POINTS:
         raise LimitError(f"the grid passes the limit of {limits.SWEEP_POINTS:,} points")
     if seeds * count > limits.SWEEP_RUNS:

@@ -46,15 +46,21 @@ def places(network: Network) -> tuple[Places, Places]:
     return Places(network, network.inputs), Places(network, network.outputs)
 
 
-def scaled(examples: Examples, network: Network, fitted: Mapping[str, Any]) -> Examples:
-    if not (scaling := fitted.get("scaling")):
-        return examples
+def scaling(network: Network, fitted: Mapping[str, Any]) -> Callable[[Any, Any], Any]:
+    """From nodes and the values given for them to their stimuli."""
     centre, spread = np.zeros(len(network.names)), np.ones(len(network.names))
-    found = _input_nodes(list(scaling), network, tuple(fitted["layout"].get("inputs", ())))
-    for node, pair in zip(found.tolist(), scaling.values(), strict=True):
-        if node != UNKNOWN:
-            centre[node], spread[node] = pair
-    return evolve(examples, values=(examples.values - centre[examples.nodes]) / spread[examples.nodes])
+    if pairs := fitted.get("scaling"):
+        found = _input_nodes(list(pairs), network, tuple(fitted["layout"].get("inputs", ())))
+        for node, pair in zip(found.tolist(), pairs.values(), strict=True):
+            if node != UNKNOWN:
+                centre[node], spread[node] = pair
+    return lambda nodes, values: (values - centre[nodes]) / spread[nodes]
+
+
+def scaled(examples: Examples, network: Network, fitted: Mapping[str, Any]) -> Examples:
+    if "scaling" not in fitted:
+        return examples
+    return evolve(examples, values=scaling(network, fitted)(examples.nodes, examples.values))
 
 
 def _input_nodes(names: list[str], network: Network, columns: Sequence[str]) -> Integers:
