@@ -72,7 +72,7 @@ function drawSequence(target, episode, { units, unitOf }, explain) {
     const arrows = new Map();
     for (const message of episode.messages) {
       const from = [episode.byId.get(message.cause)?.step ?? message.step - 0.6, lane(message.from)], to = [message.step, lane(message.to)];
-      if (message.kind === kind && (from[1] || message.from === "environment") && arrows.size < MOST_ARROWS) arrows.set(`${from} ${to}`, [from, to, message]);
+      if (message.kind === kind && to[1] && (from[1] || message.from === "environment") && arrows.size < MOST_ARROWS) arrows.set(`${from} ${to}`, [from, to, message]);
     }
     const column = (pick) => [...arrows.values()].flatMap((arrow) => [...pick(arrow), null]);
     return {
@@ -85,7 +85,7 @@ function drawSequence(target, episode, { units, unitOf }, explain) {
   const tips = crowded ? [] : episode.messages;
   traces.push({ x: tips.map((m) => m.step), y: tips.map((m) => lane(m.to)), text: tips.map(hover), hoverinfo: "text", mode: "markers", marker: { opacity: 0 } });
   for (const [kind, color, symbol] of [["update", PURPLE, "diamond"], ["fire", ORANGE, "circle"]]) {
-    const records = [...episode.byId.values()].filter((record) => record.kind === kind);
+    const records = [...episode.byId.values()].filter((record) => record.kind === kind && lane(record.node ?? record.to));
     traces.push({
       name: kind, x: records.map((r) => r.step), y: records.map((r) => lane(r.node ?? r.to)), customdata: records.map((r) => r.id),
       text: records.map(hover), hoverinfo: "text", mode: "markers",

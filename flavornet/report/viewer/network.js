@@ -6,7 +6,8 @@ const MOST_UNITS = 600, MOST_MEMBERS = 100, MOST_LINKS = 4000, MOST_DOTS = 400;
 // The units by column, and the unit that each node belongs to.
 function unitsOf(run, episode) {
   const units = [], unitOf = new Map();
-  for (const group of run.groups) {
+  const active = (group) => run.members.get(group.name)?.some((name) => episode.firings.has(name));
+  for (const group of run.groups.length > MOST_UNITS ? run.groups.filter(active).slice(-MOST_UNITS) : run.groups) {
     if (units.length >= MOST_UNITS) break;
     let members = run.members.get(group.name) ?? [];
     if (!group.folded && members.length > MOST_MEMBERS) {
