@@ -1,5 +1,4 @@
 import argparse
-import shlex
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +10,7 @@ from flavornet.report.transcript import time
 from flavornet.training.driving import ENGINES
 from flavornet.training.model import Model
 from flavornet.training.predicting import Prediction, Predictions
-from flavornet.training.summary import confusions
+from flavornet.training.summary import confusions, log_lines
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +86,7 @@ def _report(predictions: Predictions, model: Model, args: argparse.Namespace) ->
         console.say(["", f"Accuracy {scores.accuracy:.3f} (the commonest label gets {baseline:.3f})."])
         console.say(confusions(scores))
     if log:
-        console.say([f"Log: {log}", f"Explain the last answer with: flavornet dribble why {shlex.quote(str(log))}"])
+        console.say(log_lines(log, traced=True))
 
 
 def _lines(prediction: Prediction) -> Iterator[str]:

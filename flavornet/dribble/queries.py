@@ -44,7 +44,8 @@ class Tables:
     """Of a log, or of a Parquet file to which its `records` were exported."""
 
     def __init__(self, source: Reader | Path) -> None:
-        self.source, self.database = source, connect()
+        self.source = source  # a reader's temporary file lasts only as long as the reader
+        self.database = connect()
         self.path = source if isinstance(source, Path) else source.path
         if isinstance(source, Path):
             records = f"FROM read_parquet({file_literal(source)}, hive_partitioning = false)"

@@ -15,6 +15,7 @@ from flavornet.errors import FlavornetError
 
 Lookup = Callable[[int], Record]
 Kind = TypeVar("Kind", bound=Record)
+AT_REST = "(at rest)"  # the name of what no stimulus accounts for
 
 
 class Share(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from flavornet.dribble.outline import Outline
 from flavornet.dribble.records import Fire, Message, Update
+from flavornet.dribble.shares import AT_REST
 from flavornet.dribble.why import Explanation, Part, size
 from flavornet.errors import counted
 from flavornet.report import transcript
@@ -25,11 +26,12 @@ def lines(found: Explanation, outline: Outline, every_part: bool = False) -> Ite
     if found.steps:
         yield from _tree(found, outline, every_part)
     if found.shares and found.rest is not None:
-        shown = sorted(found.shares, key=lambda share: -abs(share.value))[: None if every_part else MOST_SHARES]
+        by_size = sorted(found.shares, key=lambda share: -abs(share.value))
+        shown = by_size if every_part else by_size[:MOST_SHARES]
         rows = [(s.node, transcript.time(s.t), signed(s.value)) for s in sorted(shown, key=lambda share: share.t)]
-        if others := len(found.shares) - len(shown):
-            rows.append((f"{others:,} more", "", signed(sum(s.value for s in set(found.shares) - set(shown)))))
-        rows += [("(at rest)", "", signed(found.rest))] * bool(found.rest)
+        if others := by_size[len(shown) :]:
+            rows.append((f"{len(others):,} more", "", signed(sum(s.value for s in others))))
+        rows += [(AT_REST, "", signed(found.rest))] * bool(found.rest)
         yield from ("", *table(("stimulus", "t", f"share in the output of {found.output}"), rows))
 
 

@@ -88,7 +88,9 @@ def _levels(log: Reader, selection: Selection) -> Figure:
                 usual[fire.node] = None
             if fire.node in (chosen or usual):
                 own = firings[fire.node]
-                own[len(own) * (fire.t >= first) :] = [(fire.t, fire.output, fire.home, fire.half_life)]
+                if fire.t < first:  # of those before the figure begins, only the latest matters
+                    own.clear()
+                own.append((fire.t, fire.output, fire.home, fire.half_life))
                 if len(own) > MOST_FIRINGS:
                     raise LimitError(
                         f"{fire.node} passes the limit of {MOST_FIRINGS:,} firings in a figure; use --time"

@@ -31,7 +31,8 @@ def answers(end: ExampleEnd, labels: Sequence[str]) -> str:
     rows = list(zip(labels, end.answers, end.targets, strict=False))
     if len(rows) > MOST_OUTPUTS:
         # Zeros alone among many outputs say only which ones take part.
-        rows = [(*rows[k][:2], rows[k][2] if any(end.targets) else None) for k in ranked(end) if k < len(rows)]
+        targeted = any(end.targets)
+        rows = [(*rows[k][:2], rows[k][2] if targeted else None) for k in ranked(end) if k < len(rows)]
     wanted = (f"{k} {number(value)}" + ("" if to is None else f" (target {number(to)})") for k, value, to in rows)
     return listing(wanted, MOST_OUTPUTS)
 

@@ -50,7 +50,7 @@ def ask(scenario: Scenario, network: Network, fitted: Fitted, items: Iterable[ob
     """Each item is a text, a list of values, a map from columns to cells, or an example."""
     layout, items = layout_of(fitted), list(items)
     if layout and (found := tabulated(items, scenario, layout, fitted)):
-        return _encoded(found, layout, scenario, network, fitted)
+        return *_encoded(found, layout, scenario, network, fitted), {}
     problems, unknown = Problems(Origin()), list[str]()
     parsed = EXAMPLES.take([_example(item, network) for item in items], ("examples",), problems)
     if layout and layout.sequence and not layout.input and any(e and e.text for e in parsed or ()):
@@ -87,14 +87,16 @@ def ask_files(scenario: Scenario, network: Network, fitted: Fitted, names: Seque
     loaded = files.load(
         paths, layout, scenario.gap, declared_inputs(scenario), words=words, settled=True, labelled=False
     )
-    return *_encoded(loaded.found, layout, scenario, network, fitted)[:2], loaded.hashes
+    return *_encoded(loaded.found, layout, scenario, network, fitted), loaded.hashes
 
 
-def _encoded(found: shapes.Sequences, layout: DataFile, scenario: Scenario, network: Network, fitted: Fitted) -> Asked:
+def _encoded(
+    found: shapes.Sequences, layout: DataFile, scenario: Scenario, network: Network, fitted: Fitted
+) -> tuple[Examples, list[str]]:
     encoder = Encoder(found, layout, network, fitted, "new")
     examples = encoder.examples(np.ones(len(found), dtype=bool))
     census.refuse_runaways(network, examples, scenario.max_firings)
-    return examples, [*found.notices, *encoder.notices], {}
+    return examples, [*found.notices, *encoder.notices]
 
 
 def _example(item: object, network: Network) -> object:

@@ -64,8 +64,7 @@ class Sets:
         self.hashes |= loaded.hashes
         self.paths[place] = list(loaded.hashes)
         self.notices += loaded.found.notices
-        targets = [data.target] if isinstance(data.target, str) else data.target or ()
-        if both := [column for column in targets if column in (loaded.data.inputs or ())]:
+        if both := [column for column in data.target_columns if column in (loaded.data.inputs or ())]:
             self.notices.append(f"the network is given its own target as an input: {listing(map(quoted, both))}")
         return loaded
 

@@ -15,7 +15,7 @@ from attrs import frozen
 from flavornet import scenario as scenarios
 from flavornet.dribble.outline import Outline
 from flavornet.dribble.records import ExampleEnd, Fire, Message, PassEnd, Record, RunEnd
-from flavornet.dribble.shares import ranked, shares
+from flavornet.dribble.shares import AT_REST, ranked, shares
 from flavornet.dribble.writing import Dribble, Listener, LogFile
 from flavornet.errors import FlavornetError
 from flavornet.model.description import describe
@@ -28,8 +28,6 @@ from flavornet.training.tracing import opening
 
 if TYPE_CHECKING:
     from flavornet.training.model import Model
-
-AT_REST = "(at rest)"
 
 
 class Questions(NamedTuple):

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -137,8 +138,12 @@ def summary(result: Result) -> Iterator[str]:
         again = f"; go on with --resume {shlex.quote(str(result.saved))}" if result.status == "interrupted" else ""
         yield f"Model: {result.saved}{again}"
     if result.log:
-        yield f"Log: {result.log}"
-        if result.traced:
-            yield f"Explain the last answer with: flavornet dribble why {shlex.quote(str(result.log))}"
-        else:
-            yield "It holds no messages; --log-passes last adds those of the last pass."
+        yield from log_lines(result.log, result.traced)
+
+
+def log_lines(log: str | Path, traced: bool) -> Iterator[str]:
+    yield f"Log: {log}"
+    if traced:
+        yield f"Explain the last answer with: flavornet dribble why {shlex.quote(str(log))}"
+    else:
+        yield "It holds no messages; --log-passes last adds those of the last pass."

@@ -27,9 +27,9 @@ def scenario(content, layout, name="d.csv", **keys):
     )
 
 
-def heard(setup, examples=None):
+def heard(setup):
     """Each example as its stimuli that are not zero, and its label."""
-    network, e = setup.network, examples or setup.examples
+    network, e = setup.network, setup.examples
     rows = list(zip(e.owners.tolist(), (e.times / TICKS).tolist(), e.nodes.tolist(), e.values.tolist(), strict=True))
     return [
         (

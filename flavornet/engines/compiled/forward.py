@@ -123,8 +123,12 @@ def _fire(walk: Walk, kind: CohortKind, row: Operand) -> None:
                 walk.plane(KEPT, slot)[part] = kept
 
         restings[part] = resting.get()
+
+    def noisy_net(part: Part) -> Operand:
+        return nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
+
     for part in walk.each(kind.size):
-        net = nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
+        net = noisy_net(part)
         seen = emitting(firing.bound)(net) if kind.bounded else net
         activation = function(seen)
         if kind.threshold:
@@ -141,7 +145,7 @@ def _fire(walk: Walk, kind: CohortKind, row: Operand) -> None:
         walk.watch(net, output)
     for _ in walk.troubled():
         for part in map(Part, walk.loop(0, kind.size)):
-            net = nets[part] + walk.plane(JITTER, slot)[part] if kind.noise else nets[part]
+            net = noisy_net(part)
             walk.note_fault(emitting(firing.faulty)(net, walk.plane(OUTPUT, slot)[part]), first + part.at)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from flavornet.experiments.replication import trials
+from flavornet.experiments.replication.trials import LOOSE
 from flavornet.experiments.replication.verdicts import Finding, fact, figure, goal, percentile, share, tally
 
 SUBSETS = 30  # random choices of the patterns to leave out, for each number of them
@@ -31,7 +32,7 @@ def omissions() -> Iterator[Finding]:
             kept = [pattern for k, pattern in enumerate(patterns) if k not in left_out]
             sets = {"examples": kept, "test": [patterns[k] for k in left_out]}
             result = trials.once("parity", sets, engine="compiled")
-            passes.append(result.passes if result.status == "converged" else np.inf)
+            passes.append(trials.passes_of(result))
             right.append(result.status == "converged" and result.test is not None and result.test.max_error < 0.5)
         medians.append(percentile(np.array(passes), 50))
     slope = round(float(np.polyfit(range(7), medians, 1)[0]), 1)
@@ -55,14 +56,13 @@ def omissions() -> Iterator[Finding]:
 
 
 def conjunction() -> Iterator[Finding]:
-    loose = {"train.tolerance": 0.1}
-    plain = trials.passes("xor", loose, trials.any_start("xor"), trials.gate((0, 0, 0, 1)))
+    plain = trials.passes("xor", LOOSE, trials.any_start("xor"), trials.gate((0, 0, 0, 1)))
     yield share("fails with xor's resting biases and no threshold", "it needs a threshold", np.isinf(plain))
     cut = trials.passes("and-threshold", trials.any_start("and-threshold"))
     note = f"from the scenario's own start it converges after {trials.passes_once('and-threshold')}"
     yield share("learned with a threshold", "it is", np.isfinite(cut), note)
     resting = trials.passes("and-resting", trials.any_start("and-resting"))
-    slow, quick = percentile(resting, 50), percentile(trials.passes("xor", loose, trials.any_start("xor")), 50)
+    slow, quick = percentile(resting, 50), percentile(trials.passes("xor", LOOSE, trials.any_start("xor")), 50)
     measured = f"median {slow:.0f} passes against {quick:.0f}"
     yield fact("with learned resting biases, against xor", "slower", measured, slow > quick, tally(resting))
 

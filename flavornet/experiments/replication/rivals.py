@@ -9,8 +9,9 @@ import numpy as np
 
 from flavornet.dribble.records import Fire, Message, Update
 from flavornet.experiments.replication import trials
-from flavornet.experiments.replication.verdicts import Finding, Picture, fact, figure, percentile, spread, tally
+from flavornet.experiments.replication.verdicts import NEAR, Finding, Picture, fact, figure, percentile, spread, tally
 from flavornet.model.arrays import Floats
+from flavornet.scenario import build_network
 
 RATES = (0.03, 0.1, 0.25, 0.5, 1, 2, 4)
 PILOT = 128  # starts at each rate, to pick the best
@@ -96,11 +97,7 @@ def _seconds_a_pass(changes: trials.Changes, passes: int) -> float:
 def cost() -> Iterator[Finding]:
     sizes = [32, 64, 128, 256]
     counts = [
-        int(
-            trials.once(
-                "xor", _layers(64, learn=learn), {"train.max_passes": 0}, engine="compiled"
-            ).model.network.learned.sum()
-        )
+        int(build_network(trials.changed("xor", _layers(64, learn=learn))).learned.sum())
         for learn in ("connection_bias", "weight")
     ]
     holds = counts == [2 * 64, 64**2]
@@ -109,7 +106,7 @@ def cost() -> Iterator[Finding]:
     power = math.log(seconds[-1] / seconds[-2]) / math.log(2)
     few, many = (_work("xor", _layers(size)) for size in sizes[:2])
     note = f"compiled, N from 128 to 256; exchanges a pass grow as N^{math.log2(many / few):.1f}, as the links do"
-    found = fact("time for a pass, as N grows", "linear", f"N^{power:.1f}", power < 1 + 1 / 3, note)
+    found = fact("time for a pass, as N grows", "linear", f"N^{power:.1f}", power < 1 + NEAR, note)
     lines = {"connection biases only": ([float(size) for size in sizes], seconds)}
     found.picture = Picture("cost", "nodes in a layer", "seconds a pass", lines, True, True)
     yield found
@@ -120,4 +117,4 @@ def sine_cost() -> Finding:
     seconds = {f: _seconds_a_pass({**_layers(512, f), **paired}, 20_000) for f in ("sine", "logistic", "linear")}
     ratio = seconds["sine"] / seconds["logistic"]
     note = "compiled, ns a firing with its learning: " + ", ".join(f"{f} {s / 513e-9:.1f}" for f, s in seconds.items())
-    return fact("a sine's cost against a logistic's", "considerably more", f"{ratio:.1f} ×", ratio > 1 + 1 / 3, note)
+    return fact("a sine's cost against a logistic's", "considerably more", f"{ratio:.1f} ×", ratio > 1 + NEAR, note)

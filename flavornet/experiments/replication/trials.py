@@ -17,6 +17,7 @@ from flavornet.training.run import Options, Run
 
 Changes = Mapping[str, object]
 STARTS = 1000
+LOOSE = {"train.tolerance": 0.1}
 
 
 @cache
@@ -33,9 +34,12 @@ def once(name: str, *changes: Changes, **options: Any) -> Result:
     return Run(scenario, scenarios.resolve(scenario), Options(**options))()
 
 
-def passes_once(name: str, *changes: Changes) -> float:
-    result = once(name, *changes)
+def passes_of(result: Result) -> float:
     return result.passes if result.status == "converged" else math.inf
+
+
+def passes_once(name: str, *changes: Changes) -> float:
+    return passes_of(once(name, *changes))
 
 
 def table(name: str, *changes: Changes, starts: int = STARTS, per_example: bool = False) -> dict[str, NDArray[Any]]:

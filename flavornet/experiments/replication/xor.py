@@ -7,10 +7,9 @@ import numpy as np
 
 from flavornet.dribble.records import Record, Update
 from flavornet.experiments.replication import trials
+from flavornet.experiments.replication.trials import LOOSE
 from flavornet.experiments.replication.verdicts import Finding, Picture, fact, figure, share, tally
 
-SINGLE_PRECISION = trials.every_node("xor", "resting_bias", 0.78539815)  # π/4 as the paper's machine held it
-LOOSE = {"train.tolerance": 0.1}
 ONES, PIS = "1 1 1", "pi pi pi"
 # Rate, momentum, tolerance, starting connection biases, and the passes that the paper prints.
 TABLE = (
@@ -34,11 +33,12 @@ def headline() -> Iterator[Finding]:
 
 
 def printed_table() -> Iterator[Finding]:
+    single_precision = trials.every_node("xor", "resting_bias", 0.78539815)  # π/4 as the paper's machine held it
     for rate, momentum, tolerance, start, published in TABLE:
         biases = {f"nodes.{n}.connection_bias": bias for n, bias in zip(("a", "b", "out"), start.split(), strict=True)}
         settings = {"train.rate": rate, "train.momentum": momentum, "train.tolerance": tolerance}
         what = f"rate {rate}, momentum {momentum}, to {tolerance:g}, from {start.replace('*', '').replace('pi', 'π')}"
-        yield figure(what, published, trials.passes_once("xor", SINGLE_PRECISION, biases, settings))
+        yield figure(what, published, trials.passes_once("xor", single_precision, biases, settings))
 
 
 def by_hand() -> Iterator[Finding]:

@@ -118,7 +118,7 @@ def _setup_at(scenario: Scenario, point: Point, model: Model | None) -> tuple[Sc
         raise ScenarioError(message) from None
     if model:
         model.state_for(setup)  # refuses another network
-        if model.overrules(setup) and any(place[0] in ("nodes", "links") for place in changed.origin.changed):
+        if any(place[0] in ("nodes", "links") for place in changed.origin.changed) and model.overrules(setup):
             raise FlavornetError("the model has learned those values, so a new start would change nothing; see lesions")
         if setup.folds:
             raise FlavornetError("a saved model has learned from every fold; give it a test with --set test.file=PATH")

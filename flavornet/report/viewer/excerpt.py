@@ -35,8 +35,9 @@ class Excerpt:
         chosen, offered = self._fitting(selection, budget) if log.traced else ([], 0)
         if log.traced and not chosen and self.selection != Selection():
             raise FlavornetError(f"{log.path} holds the messages of no such example")
-        texts = [self._lines(episode, min(budget, EPISODE_BYTES)) for episode in chosen]
-        cut = [episode.stop - episode.start > min(budget, EPISODE_BYTES) for episode in chosen]
+        most = min(budget, EPISODE_BYTES)
+        texts = [self._lines(episode, most) for episode in chosen]
+        cut = [episode.stop - episode.start > most for episode in chosen]
         statement = self._statement(chosen, offered, sum(cut), whole and self.selection == Selection())
         index = [
             {

@@ -99,7 +99,6 @@ class Viewer {
   opened(pane) {
     const firing = pane.episode.end && pane.episode.answers()[0].firing;
     this.pause();
-    this.position = pane.episode.last;
     this.explain(pane, firing, this.last);
   }
 

@@ -133,7 +133,7 @@ class Encoder:
         targets, named = blank_targets(len(picked), count), np.zeros(len(picked), dtype=bool)
         if data.senses == "own":
             self._allow_own_senses(targets, picked)
-        wanted = [data.target] if isinstance(data.target, str) else data.target or ()
+        wanted = data.target_columns
         if not wanted or not all(column in found.table.columns for column in wanted):
             return targets, named
         labels, rows = found.column(wanted[0])

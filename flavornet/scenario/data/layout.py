@@ -91,6 +91,10 @@ class DataFile:
         return next((shape for shape in SHAPES if getattr(self, shape)), None)
 
     @property
+    def target_columns(self) -> Names:
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
+
+    @property
     def focused(self) -> bool:
         """Whether each sentence has a word in question."""
         return self.window is not None or bool(self.position or self.start) or self.senses == "own"
