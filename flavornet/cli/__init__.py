@@ -36,6 +36,11 @@ class _Parser(argparse.ArgumentParser):
 
     mixes = True
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Widened from a lone number, so that a row such as -5,1 is not taken for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def add_subparsers(self, **options: Any) -> Any:
         self.mixes = False
         return super().add_subparsers(**options)
@@ -44,8 +49,7 @@ class _Parser(argparse.ArgumentParser):
         if not self.mixes or "--" in args:
             return super().parse_known_args(args, namespace)
         self.mixes = False  # or the next call would come back here
-        # With a space before it, a row such as -5,1 is not taken for an option.
-        return self.parse_known_intermixed_args([re.sub(r"^(?=-\.?\d)", " ", word) for word in args], namespace)
+        return self.parse_known_intermixed_args(args, namespace)
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:

@@ -138,6 +138,11 @@ def test_a_row_may_begin_with_a_minus(cli_json):
     assert cli_json("predict", "model", "-1,0.5")["answers"] == [[model.predict([-1, 0.5]).answers["out"]]]
 
 
+def test_a_name_that_begins_with_a_minus_is_taken_as_typed(cli):
+    cli("run", "xor", "--log", "-1.jsonl", "--save", "-2.model")
+    assert {"-1.jsonl", "-2.model"} <= {path.name for path in Path().iterdir()}
+
+
 def test_typed_lines_go_on_past_a_bad_one(model, cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("eat well\n\nzebra\nwater very well\n"))
     done = cli("predict", "model")
