@@ -1,4 +1,4 @@
-"""The engines against their peers. Each workload also runs on a second shape, to which nothing was tuned."""
+"""The engines against their peers. Each workload also runs on a second shape."""
 
 import itertools
 import json
