@@ -78,7 +78,10 @@ class Trainer:
         return (passes - self.passes) * self.engine.job.examples - int(self.row[POSITION])
 
     def step(self, budget: int) -> Floats:
-        """Present up to so many examples. Gives a row for each pass that ended: phase, pass, loss, error."""
+        """Present up to so many examples. Gives a row for each pass that ended: phase, pass, loss, error.
+
+        The next step writes over them.
+        """
         job = self.engine.job
         # Levels are no part of the state, so an example that is abandoned between its windows must be begun again.
         before = self.state.rows.copy() if job.windowed else None
@@ -89,7 +92,7 @@ class Trainer:
                 self.state.rows[:] = before
             raise
         ended, job.cursor[SUMMARIES] = job.cursor[SUMMARIES], 0
-        return np.array(job.history[: ended * SUMMARY]).reshape(-1, SUMMARY)
+        return np.asarray(job.history[: ended * SUMMARY]).reshape(-1, SUMMARY)
 
     def finish(self, pause: Callable[[], None] = lambda: None) -> Floats:
         """Run to the end, and give the last pass's row."""

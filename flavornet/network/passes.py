@@ -233,7 +233,7 @@ def _keep_answers(job: Job, example: int, window: int, n: int) -> None:
             own = job.presented[lane] if job.apart else example
             first = job.seats[lane] * job.answers_size + job.reading_offsets[own if job.apart else window] * job.outputs
             for item in range(_size(job, window)):
-                job.answers[first + item] = job.readings[item * n + lane]
+                job.answers[first + item] = job.readings[item * n + lane] + 0.0  # never −0
             for item in range(2 if job.responds else 0):
                 job.responses[job.seats[lane] * job.responses_size + own * 2 + item] = job.response[item * n + lane]
             if job.keeps_losses:

@@ -39,7 +39,7 @@ class History:
         self._rows, self._stride = 0, 1
 
     def add(self, summaries: Floats) -> None:
-        self._parts.append(summaries if self._stride == 1 else self._thinned(summaries))
+        self._parts.append(summaries.copy() if self._stride == 1 else self._thinned(summaries))
         self._rows += len(summaries)
         if self._rows > KEPT_PASSES:
             rows = np.concatenate(self._parts)
@@ -49,7 +49,7 @@ class History:
             self._parts, self._rows = [rows], 0
 
     def _thinned(self, rows: Floats) -> Floats:
-        thinned: Floats = rows[(rows[:, 1].astype(np.int64) - 1) & (self._stride - 1) == 0]
+        thinned: Floats = rows[np.flatnonzero(rows[:, 1].astype(np.int64) & (self._stride - 1) == 1)]
         return thinned
 
     def curve(self, phase: str = PHASES[TRAIN]) -> Floats:

@@ -9,13 +9,13 @@ from collections.abc import Callable, Mapping
 from flavornet.engines.compiled import maths, weight_gradients
 from flavornet.engines.compiled.builder import (
     ONE,
-    PARTIAL_SUMS,
     Firing,
     KernelBuilder,
     Numbers,
     Part,
     Source,
 )
+from flavornet.engines.compiled.dots import PARTIAL_SUMS, dot, dots
 from flavornet.engines.compiled.emit import Operand, Value
 from flavornet.engines.compiled.forward import reads
 from flavornet.engines.compiled.shape import KEPT, OUTPUT_ERROR, ProjectionKind
@@ -29,12 +29,18 @@ from flavornet.network.network import HALF_LIFE, OFFSET, RESTING_BIAS
 from flavornet.network.state import LEARNING
 from flavornet.network.time import TICKS
 
+Backlogs = Mapping[ProjectionKind, Backlog]
 
-def backward(kernel: KernelBuilder, window: Operand, again: bool) -> None:
+
+def backward(kernel: KernelBuilder, window: Operand, backlogs: Backlogs, again: bool) -> None:
     """`again` says that it may be run again after one forward step, and so must leave no errors behind."""
     shape, windows, window = kernel.shape, kernel.tape.windows, kernel.window(window)
     if not shape.learns:
         return
+    if kernel.in_registers and shape.settings.batch == 1 and not again:
+        for start, length, _ in shape.spans:  # the gradients are 0 already, but this lets LLVM know
+            for index in range(length):
+                kernel.vectors(start, 1)[Part(index)] = -0.0
     learned = {name for kind in shape.cohorts for name in kind.learns}
     errors, outputs = Numbers(kernel.job.errors, 0, kernel.lanes), kernel.tables.outputs
     for read in reads(kernel, window) if shape.settings.rule != "hebb" else ():
@@ -44,13 +50,10 @@ def backward(kernel: KernelBuilder, window: Operand, again: bool) -> None:
             slot = kernel.rows.slot[read.row] + outputs.place[read.output]
             faded = _Faded(read.node, slot, outputs.error_at[read.output], read.elapsed, "half_life" in learned)
             faded.take(kernel, errors[read.item], kernel.kept(read.elapsed, read.node, ONE), ONE)
-    backlogs = weight_gradients.backlogs(kernel)
     for row in kernel.along(windows.last_row[window] - 1, windows.first_row[window] - 1, -1):
         for kind in kernel.kinds_of(row):
             if kind < len(shape.cohorts) and shape.cohorts[kind].wants_errors:
                 _step_back(kernel, kernel.firing(row, kind), again, backlogs)
-    for backlog in backlogs.values():
-        backlog.finish()
 
 
 class _Faded:
@@ -74,7 +77,7 @@ class _Faded:
             kernel.parameter(HALF_LIFE, self.node, 1)[part] += of_half_life
 
 
-def _step_back(kernel: KernelBuilder, firing: Firing, again: bool, backlogs: Mapping[ProjectionKind, Backlog]) -> None:
+def _step_back(kernel: KernelBuilder, firing: Firing, again: bool, backlogs: Backlogs) -> None:
     kind, mixture, (_, gradients) = firing.kind, firing.kind.steps.mixture, firing.kind.gradient
     for part in kernel.each(kind.size):
 
@@ -113,9 +116,9 @@ def _sender_errors(kernel: KernelBuilder, source: Source, take: Callable[[Part, 
     whole = kind.senders - kind.senders % PARTIAL_SUMS if by_eights else 0
     for first in kernel.loop(0, whole, PARTIAL_SUMS):
         rows = [kernel.weights(source, first + k) for k in range(PARTIAL_SUMS)]
-        take(Part(first, PARTIAL_SUMS), kernel.dots(kind.receivers, errors, rows))
+        take(Part(first, PARTIAL_SUMS), dots(kernel, kind.receivers, errors, rows))
     for sender in kernel.loop(whole, kind.senders):
-        take(Part(sender), kernel.dot(kind.receivers, errors, kernel.weights(source, sender)))
+        take(Part(sender), dot(kernel, kind.receivers, errors, kernel.weights(source, sender)))
 
 
 def _to_senders(kernel: KernelBuilder, source: Source, backlog: Backlog | None) -> None:
@@ -124,7 +127,7 @@ def _to_senders(kernel: KernelBuilder, source: Source, backlog: Backlog | None) 
         backlog.take(source)
     elif kind.learned:
         kernel.displacements(source, levels)
-        weight_gradients.add(kernel, kind, source.link, [(levels, kernel.sums[kind.port])])
+        weight_gradients.add(kernel, source, levels)
     if kind.error_at:  # each sender's error takes the place of its level, which has been used by now
         _sender_errors(kernel, source, levels.__setitem__)
     faded = _Faded(source.sender, source.slot, kind.error_at, source.elapsed, kind.memory and kind.learns_half_life)
@@ -137,7 +140,6 @@ def _to_homes(kernel: KernelBuilder, source: Source) -> None:
         kernel.parameter(RESTING_BIAS, source.sender, 1)[sender] += error
 
     if source.kind.learned:
-        term = kernel.parameter(RESTING_BIAS, source.sender), kernel.sums[source.kind.port]
-        weight_gradients.add(kernel, source.kind, source.link, [term])
+        weight_gradients.add(kernel, source, kernel.parameter(RESTING_BIAS, source.sender))
     if source.kind.learns_home:
         _sender_errors(kernel, source, take)

@@ -21,11 +21,10 @@ from flavornet.engines.compiled.emit import (
     Value,
     Variable,
     call,
-    gathered,
     value,
 )
 from flavornet.engines.compiled.plan import SHORT_TAPE
-from flavornet.engines.compiled.shape import KEPT, OUTPUT, CohortKind, ProjectionKind, Shape
+from flavornet.engines.compiled.shape import KEPT, NEUTRAL, OUTPUT, CohortKind, ProjectionKind, Shape
 from flavornet.engines.compiled.tape import Tables, Tape
 from flavornet.engines.compiled.translate import translated
 from flavornet.network.decay import decay, displacement
@@ -38,7 +37,6 @@ from flavornet.network.time import TICKS
 # Nodes in a vector, with one lane. Wide enough for the processor to overlap its work, and not so wide as to spill.
 NEIGHBOURS = 4 * numbers_in_a_register()  # where there is much to work out for each node
 MANY_NEIGHBOURS = 8 * numbers_in_a_register()  # and where there is little
-PARTIAL_SUMS = 8
 
 
 class Work(NamedTuple):
@@ -47,6 +45,7 @@ class Work(NamedTuple):
     tape: Tape
     tables: Tables
     cohort_count: int
+    heard_count: int
     stimulus_offsets: Buffer  # by example
     stimulus_times: Buffer
     stimulus_values: Buffer
@@ -84,6 +83,17 @@ class Numbers:
 
     def after(self, items: Operand) -> "Numbers":
         return Numbers(self.memory, self.start + items, self.lanes)
+
+
+class Constant(Numbers):
+    """Stands in for numbers that are known to be all the same."""
+
+    def __init__(self, like: Numbers, number: float) -> None:
+        super().__init__(like.memory, like.start, like.lanes)
+        self.number = number
+
+    def __getitem__(self, part: Part) -> Value:
+        return value(self.memory.builder, self.number).spread(part.nodes * self.lanes)
 
 
 class Firing(NamedTuple):
@@ -143,47 +153,24 @@ class KernelBuilder(Flow):
             cuts = sorted({whole, max(whole, count - count % 8), max(whole, count - count % 4), count})
             yield from (Part(start, stop - start) for start, stop in pairwise(cuts))
 
-    def each_with_leftovers_together(self, count: int, neighbours: int) -> Iterator[list[Part]]:
+    def each_together(self, count: int, neighbours: int) -> Iterator[list[Part]]:
         """For sums, each of whose steps waits for the last: a narrow part alone would take as long as a wide one."""
+        if self.lanes > 1:
+            yield from ([*map(Part, nodes)] for nodes in self.blocks(count, max(neighbours // self.lanes, 1)))
+            return
         leftovers = []
         for part in self.each(count, neighbours):
-            if self.lanes == 1 and not self.in_registers and part.nodes < neighbours:
+            if part.nodes < neighbours and not self.in_registers:
                 leftovers.append(part)
             else:
                 yield [part]
         yield from [leftovers] * bool(leftovers)
 
-    def dot(self, count: int, a: Numbers, b: Numbers) -> Value:
-        """A sum of products: eight interleaved partial sums, those in pairs, and then the odd terms."""
-        if count < PARTIAL_SUMS:
-            terms = [a[Part(at)] * b[Part(at)] for at in range(count)]
-            return sum(terms[1:], terms[0])
-        if self.lanes == 1:
-            partial = self._partial_sums(count, a, b, Part(0, PARTIAL_SUMS))
-            terms = [partial.lane(k) for k in range(PARTIAL_SUMS)]
-        else:
-            terms = [self._partial_sums(count, a, b, Part(first)) for first in range(PARTIAL_SUMS)]
-        while len(terms) > 1:
-            terms = [x + y for x, y in zip(terms[::2], terms[1::2], strict=True)]
-        for at in range(count - count % PARTIAL_SUMS, count):
-            terms[0] = maths.fma(a[Part(at)], b[Part(at)], terms[0])
-        return terms[0]
-
-    def _partial_sums(self, count: int, a: Numbers, b: Numbers, first: Part) -> Value:
-        partial, whole = Variable(a[first] * b[first]), count - count % PARTIAL_SUMS
-        for at in self.loop(first.at + PARTIAL_SUMS, whole, PARTIAL_SUMS, unroll=8 if self.lanes == 1 else 1):
-            partial.set(maths.fma(a[Part(at, first.nodes)], b[Part(at, first.nodes)], partial.get()))
-        return partial.get()
-
-    def dots(self, count: int, a: Numbers, rows: list[Numbers]) -> Value:
-        """`dot` with each of eight rows, as one vector with the same bits. Their partial sums are paired at once."""
-        sums = [self._partial_sums(count, a, row, Part(0, PARTIAL_SUMS)) for row in rows]
-        evens, odds = range(0, 2 * PARTIAL_SUMS, 2), range(1, 2 * PARTIAL_SUMS, 2)
-        while len(sums) > 1:
-            sums = [x.picked(y, evens) + x.picked(y, odds) for x, y in zip(sums[::2], sums[1::2], strict=True)]
-        for at in range(count - count % PARTIAL_SUMS, count):
-            sums[0] = maths.fma(a[Part(at)], gathered([row[Part(at)] for row in rows]), sums[0])
-        return sums[0]
+    def blocks(self, count: int, size: int) -> Iterator[list[Operand]]:
+        """The numbers below `count`, so many at a time."""
+        whole = count - count % size
+        yield from ([first + k for k in range(size)] for first in self.loop(0, whole, size))
+        yield from [list(range(whole, count))] * (whole < count)
 
     def vector(self, number: Operand, part: Part) -> Value:
         return value(self.builder, number, FLOAT).spread(part.nodes * self.lanes)
@@ -252,12 +239,16 @@ class KernelBuilder(Flow):
         return self.vectors(row * self.shape.nodes + node, which)
 
     def named(self, firing: Firing, name: str, which: int = 0) -> Numbers:
+        if name in firing.kind.idle and not which:
+            return Constant(self.values, NEUTRAL[name])
         if name in ROWS:
             return self.parameter(ROWS[name], firing.first, which)
         cohorts, own = self.tables.cohorts, [each for each in firing.kind.steps.mixture.parameters if each not in ROWS]
         return self.vectors(cohorts.own[firing.cohort] + own.index(name) * cohorts.group_size[firing.cohort], which)
 
     def weights(self, source: Source, sender: Operand, which: int = 0) -> Numbers:
+        if source.kind.unit:
+            return Constant(self.values, 1.0)
         return self.vectors(self.shape.first_weight + source.link + sender * source.kind.receivers, which)
 
     def plane(self, firing: Firing, name: str = OUTPUT, slot: Operand | None = None) -> Numbers:
@@ -282,19 +273,18 @@ class KernelBuilder(Flow):
 
     # Values that are not finite
 
-    def watch(self, *values: Value) -> None:
-        """Nothing but a value that is not finite gives other than 0 when multiplied by 0."""
-        for each in values:
-            if each.width not in self._watched:
-                self._watched[each.width] = Variable(each.made(each.ir.type(None)), early=True)
-            total = self._watched[each.width]
-            total.set(maths.fma(each, 0.0, total.get()))
+    def watch(self, each: Value) -> None:
+        """A sum stays finite only while its terms do."""
+        if each.width not in self._watched:
+            self._watched[each.width] = Variable(each.made(each.ir.type(None)), early=True)
+        total = self._watched[each.width]
+        total.set(total.get() + each)
 
     def when_non_finite(self) -> Iterator[None]:
-        """A branch for when a watched value was not finite. A test of each would slow the loop that made them."""
+        """A branch for when a watched value may not be finite. A test of each would slow the loop that made them."""
         found: Operand = False
         for total in self._watched.values():
-            found = maths.anywhere(total.get() != 0.0) | found
+            found = maths.anywhere(total.get() * 0.0 != 0.0) | found
             total.set(0.0)
         self._watched.clear()
         return self.when(found, likely=False)

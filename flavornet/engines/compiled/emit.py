@@ -177,6 +177,14 @@ class Memory:
         number = value(self.builder, stored, self.element).spread(width)
         self.builder.store(number.ir, self._address(index, width), align=8)
 
+    def prefetch(self, index: Operand) -> None:
+        """Have a number's cache line fetched. An index that is out of bounds does no harm."""
+        place = self.builder.gep(self.pointer, [value(self.builder, index).ir])
+        address = self.builder.bitcast(place, FLOAT.as_pointer())
+        for_reading, into_every_cache, as_data = map(ir.IntType(32), (0, 3, 1))
+        arguments = (Value(self.builder, each) for each in (address, for_reading, into_every_cache, as_data))
+        call("llvm.prefetch.p0", ir.VoidType(), *arguments)
+
     def __getitem__(self, index: Operand) -> Value:
         return self.load(index)
 

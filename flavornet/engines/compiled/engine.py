@@ -14,6 +14,7 @@ from flavornet.engines.compiled.native import Known
 from flavornet.engines.compiled.plan import Plan, plan
 from flavornet.engines.compiled.schedule import each_column
 from flavornet.engines.compiled.spreading import LANES
+from flavornet.engines.compiled.tape import Zeros
 from flavornet.network.arrays import Floats, Integers, aligned
 from flavornet.network.examples import Examples
 from flavornet.network.job import BEGUN, SUMMARIES, WINDOWS_DONE, Job, prepare
@@ -92,6 +93,11 @@ class CompiledEngine:
         if shape.literal:
             tape = tape._replace(windows=each_column(tape.windows, lambda column: column[:1]))
             tape, tables = each_column((tape, tables), lambda column: Known(tuple(column.tolist())))
+        else:
+            zeros = {
+                name: Known(Zeros()) for name in ("delay", "within") if not getattr(tables.projections, name).any()
+            }
+            tables = tables._replace(projections=tables.projections._replace(**zeros))
         cohort_count: Any = len(self._plan.tables.cohorts.every)
         cohort_count = Known(cohort_count) if shape.literal else cohort_count
         self._space = aligned(slots * lanes)
@@ -99,6 +105,7 @@ class CompiledEngine:
             tape=tape,
             tables=tables,
             cohort_count=cohort_count,
+            heard_count=len(self._plan.tape.heard.row),
             stimulus_offsets=examples.offsets,
             stimulus_times=examples.times,
             stimulus_values=np.ascontiguousarray(examples.values),
@@ -176,7 +183,7 @@ class CompiledEngine:
                 own, kind = rows[tape.rows.cohort[rows] == cohort], shape.cohorts[tables.cohorts.kind[cohort]]
                 planes = np.array([0, *(kind.planes[name] for name in kind.steps.mixture.state)])
                 values = self._space[tape.rows.slot[own, None, None] + planes[:, None] + np.arange(kind.size)]
-                parts[cohort].append((np.full(len(own), example), tape.rows.tick[own], values))
+                parts[cohort].append((np.full(len(own), example), tape.rows.tick[own], values + 0.0))  # never −0
         joined = {
             cohort: [np.concatenate(column) for column in zip(*own, strict=True)] for cohort, own in parts.items()
         }

@@ -1,21 +1,23 @@
 """The kernel's forward part: fire each row of a window's tape, then read the outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from flavornet.engines.compiled import maths
 from flavornet.engines.compiled.builder import MANY_NEIGHBOURS, ONE, Firing, KernelBuilder, Numbers, Part, Source
-from flavornet.engines.compiled.emit import FLOAT, Operand, Value, Variable, value
+from flavornet.engines.compiled.emit import FLOAT, Operand, Value, Variable, gathered, value
 from flavornet.engines.compiled.maths import where
+from flavornet.engines.compiled.prefetching import prefetch_after
 from flavornet.engines.compiled.shape import KEPT, OUTPUT
 from flavornet.engines.compiled.tape import NONE
 from flavornet.flavors.firing import ARRIVED, DRAW, ELAPSED, LEVEL, NET, NOW
 from flavornet.flavors.steps import DISTANCE
-from flavornet.formulas.expressions import inputs_of
+from flavornet.formulas.expressions import Expression, inputs_of
+from flavornet.formulas.gradient import split
 from flavornet.network import passes, randomness
 from flavornet.network.decay import decay, displacement, level
-from flavornet.network.network import HALF_LIFE, OFFSET, RESTING_BIAS
+from flavornet.network.network import HALF_LIFE, RESTING_BIAS
 from flavornet.network.responses import NO_RESPONSE, response
 from flavornet.network.state import PHASE, RUNNING, STATUS, TEST, TRAIN
 from flavornet.network.time import TICKS
@@ -61,6 +63,7 @@ def forward(kernel: KernelBuilder, example: Operand, window: Operand) -> None:
     responder = _Responder(kernel) if shape.settings.respond else None
     bounds = windows.first_row[window], windows.last_row[window]
     for row in kernel.loop(*bounds, going=responder.waiting) if responder else kernel.along(*bounds):
+        prefetch_after(kernel, row)
         kernel.at_time(example, kernel.rows.tick[row])
         for kind in kernel.kinds_of(row):
             if kind < len(shape.cohorts):
@@ -94,7 +97,7 @@ def _level(kernel: KernelBuilder, output: Operand, row: Operand, elapsed: Operan
 
 def _add_weighted(kernel: KernelBuilder, source: Source, levels: Numbers) -> None:
     sums = kernel.sums[source.kind.port]
-    for parts in kernel.each_with_leftovers_together(source.kind.receivers, MANY_NEIGHBOURS):
+    for parts in kernel.each_together(source.kind.receivers, MANY_NEIGHBOURS):
         totals = [Variable(sums[part]) for part in parts]
         for sender in kernel.loop(0, source.kind.senders):
             weights, heard = kernel.weights(source, sender), levels[Part(sender)]
@@ -128,7 +131,7 @@ def _add_stimuli(kernel: KernelBuilder, firing: Firing, example: Operand) -> Non
 
 def _sum_inputs(kernel: KernelBuilder, firing: Firing, example: Operand) -> None:
     for part in kernel.each(firing.kind.size):
-        kernel.sums[0][part] = kernel.parameter(OFFSET, firing.first)[part]
+        kernel.sums[0][part] = kernel.named(firing, "offset")[part]
         for sums in kernel.sums[1 : 1 + len(firing.kind.steps.mixture.ports)]:
             sums[part] = 0.0
     for source in kernel.silent_sources(firing):
@@ -146,10 +149,9 @@ def _fade(kernel: KernelBuilder, firing: Firing) -> None:
             kernel.plane(firing, KEPT)[part] = 0.0
     for _ in kernel.when(firing.previous != NONE):
         elapsed = (firing.tick - kernel.rows.tick[firing.previous]) / float(TICKS)
+        half_lives = kernel.parameter(HALF_LIFE, firing.first)
         for part in kernel.each(firing.kind.size):
-            kernel.plane(firing, KEPT)[part] = kernel.run(
-                decay, elapsed, kernel.parameter(HALF_LIFE, firing.first)[part]
-            )
+            kernel.plane(firing, KEPT)[part] = kernel.run(decay, elapsed, half_lives[part])
 
 
 def _input(kernel: KernelBuilder, firing: Firing, part: Part, name: str) -> Operand:
@@ -159,11 +161,12 @@ def _input(kernel: KernelBuilder, firing: Firing, part: Part, name: str) -> Oper
     if name in ports:
         return kernel.sums[ports.index(name)][part]
     if name == DISTANCE:
-        before, home = (
-            kernel.plane(firing, OUTPUT, rows.slot[previous])[part],
-            kernel.parameter(RESTING_BIAS, firing.first)[part],
-        )
-        return where(first, 0.0, kernel.run(displacement, before, home, kernel.plane(firing, KEPT)[part]))
+        if first is True:
+            return 0.0
+        # Before the first firing nothing is kept, so the shares' own zeros can stand in for the last outputs.
+        before = kernel.space.after(where(first, firing.slot + firing.kind.planes[KEPT], rows.slot[previous]))
+        home = kernel.named(firing, "resting_bias")
+        return kernel.run(displacement, before[part], home[part], kernel.plane(firing, KEPT)[part])
     if name in mixture.state:
         return where(first, mixture.state[name], kernel.plane(firing, name, rows.slot[previous])[part])
     if name in (NOW, ELAPSED):
@@ -175,19 +178,39 @@ def _input(kernel: KernelBuilder, firing: Firing, part: Part, name: str) -> Oper
     return kernel.named(firing, name)[part]
 
 
+def _steps(
+    kernel: KernelBuilder, firing: Firing, outputs: Mapping[str, Expression]
+) -> Iterator[tuple[Part, dict[str, Value]]]:
+    """The forward step, for each part of a cohort."""
+    kind = firing.kind
+    varied = kind.hears or "offset" not in kind.idle or kernel.shape.settings.dropout or kernel.job.apart
+    if varied or not (kernel.lanes > 1 or kernel.in_registers):
+        for part in kernel.each(kind.size):
+            yield part, maths.evaluate(kernel.builder, outputs, partial(_input, kernel, firing, part))
+        return
+    # Its net inputs are the same in every run. What follows from them alone is worked out once, for several nodes.
+    common, rest = split(outputs, set(inputs_of(outputs.values())) - {NET}, ())
+    for nodes in kernel.blocks(kind.size, 4):
+        nets = gathered([kernel.sums[0][Part(node)].lane(0) for node in nodes])
+        vectors = maths.evaluate(kernel.builder, common, {NET: nets}.__getitem__)
+        for place, part in enumerate(map(Part, nodes)):
+            own = {name: vector.lane(place) for name, vector in vectors.items()}
+            own |= {name: _input(kernel, firing, part, name) for name in inputs_of(rest.values()) if name not in own}
+            yield part, maths.evaluate(kernel.builder, rest, own.__getitem__)
+
+
 def _fire(kernel: KernelBuilder, firing: Firing, example: Operand) -> None:
     kind, steps = firing.kind, firing.kind.steps
     if steps.memory:
         _fade(kernel, firing)
     _sum_inputs(kernel, firing, example)
-    checked = {OUTPUT: steps.forward[LEVEL]} | {name: steps.forward[name] for name in steps.mixture.state}
-    for part in kernel.each(kind.size):
-        found = maths.evaluate(kernel.builder, checked | kind.gradient[0], partial(_input, kernel, firing, part))
+    checked = {OUTPUT: kind.forward[LEVEL]} | {name: kind.forward[name] for name in steps.mixture.state}
+    for part, found in _steps(kernel, firing, checked | kind.gradient[0]):
         for name, result in found.items():
             kernel.plane(firing, name)[part] = result
         for name in steps.errors if kind.wants_errors else ():
             kernel.plane(firing, name)[part] = -0.0  # adding to this zero is exact, so LLVM can leave the addition out
-        kernel.watch(kernel.sums[0][part], *(kernel.vector(found[name], part) for name in checked))
+        kernel.watch(sum((found[name] for name in checked), kernel.sums[0][part]))
     for _ in kernel.when_non_finite():
         for part in map(Part, kernel.loop(0, kind.size)):
             values = [kernel.sums[0][part], *(kernel.plane(firing, name)[part] for name in checked)]
@@ -201,7 +224,7 @@ class _Responder:
         self.kernel, lanes = kernel, kernel.lanes
         self.result = Numbers(kernel.job.response, 0, lanes)  # the output, and the time
         self.result[ONE], self.result[Part(1)] = NO_RESPONSE, 0.0
-        self.levels = kernel.spare.after(kernel.shape.widest)
+        self.levels = Numbers(kernel.work.scratch, kernel.shape.scratch - 2 * kernel.shape.outputs, lanes)
         self.answers = self.levels.after(kernel.shape.outputs)  # as they stood at the response
         self.ended = kernel.ended = Variable(kernel.state[Part(STATUS)] != RUNNING)
 

@@ -8,6 +8,7 @@ from flavornet.engines.compiled.emit import Memory, Operand, Registers
 from flavornet.engines.compiled.forward import forward
 from flavornet.engines.compiled.shape import Shape
 from flavornet.engines.compiled.update import update
+from flavornet.engines.compiled.weight_gradients import backlogs
 from flavornet.network import passes
 from flavornet.network.job import Job
 from flavornet.network.rules import Pace
@@ -18,15 +19,23 @@ class _Steps:
 
     def __init__(self, kernel: KernelBuilder, differentiating: bool = False) -> None:
         self.kernel, self.differentiating = kernel, differentiating
+        self.backlogs = backlogs(kernel)
 
     def forward(self, job: Job, example: Operand, window: Operand) -> None:
         forward(self.kernel, example, window)
 
     def backward(self, job: Job, window: Operand) -> None:
-        backward(self.kernel, window, again=self.differentiating)
+        backward(self.kernel, window, self.backlogs, again=self.differentiating)
+        if self.differentiating:
+            self.clear_backlogs()
+
+    def clear_backlogs(self) -> None:
+        for backlog in self.backlogs.values():
+            backlog.clear()
 
     def update(self, job: Job, batch: tuple[Operand, Operand], window: Operand, share: Operand, pace: Pace) -> None:
         if self.kernel.shape.learns:
+            self.clear_backlogs()
             update(self.kernel, batch, window, share, pace)
 
     def finish(self, *unused: Operand) -> None:
@@ -41,7 +50,10 @@ def advance(
         job = job._replace(state=Registers(job.state), readings=Registers(job.readings), errors=Registers(job.errors))
         work = work._replace(space=Registers(work.space), scratch=Registers(work.scratch))
     kernel = KernelBuilder(builder, shape, lanes, work, job, in_registers=tiny)
-    remaining = kernel.run(passes.advance, _Steps(kernel), job, kernel.vector(0.0, ONE), budget, windows)
+    steps = _Steps(kernel)
+    remaining = kernel.run(passes.advance, steps, job, kernel.vector(0.0, ONE), budget, windows)
+    if shape.settings.batch > 1:  # the call may end within a batch
+        steps.clear_backlogs()
     if tiny:
         job.state.write_back()
     return remaining

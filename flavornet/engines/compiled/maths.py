@@ -6,7 +6,7 @@ the same bits at every width. The coefficients are Chebyshev fits over the reduc
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,10 @@ from flavornet.formulas.expressions import CONSTANT, INPUT, Expression, interpre
 from flavornet.network import primitives
 
 ROUNDER = 1.5 * 2**52  # adding this leaves the nearest whole number in the low bits
-HALF_PI = (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33)  # the sum of these
+HALF_PI = (1.5707963267948966, 6.123233995736766e-17)  # the sum of these
 LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 LARGEST_ANGLE = 1e9
+NEAR_QUADRANTS = range(-4, 5)  # a float holds these multiples of the first part of π/2 exactly
 
 # (sin r − r) / r³ and (cos r − 1 + r²/2) / r⁴ in powers of r², for |r| ≤ π/4
 SINE = (
@@ -79,21 +80,19 @@ def one_by_one(name: str, *operands: Operand) -> Value:
     return result.get()
 
 
-def _unless(rare: Value, usual: Value, name: str, *operands: Operand) -> Value:
+def _unless(rare: Value, usual: Value, instead: Callable[[], Value]) -> Value:
     """The C library is left the cases that a polynomial does not cover."""
     result = Variable(usual)
     for _ in Flow(usual.builder).when(anywhere(rare), likely=False):
-        result.set(where(rare, one_by_one(name, *operands), usual))
+        result.set(where(rare, instead(), usual))
     return result.get()
 
 
 def _polynomial(coefficients: Sequence[Operand], x: Value) -> Value:
-    """By Estrin's scheme, whose steps can overlap."""
-    while len(coefficients) > 1:
-        pairs = [fma(x, high, low) for low, high in zip(coefficients[::2], coefficients[1::2], strict=False)]
-        coefficients, x = [*pairs, *coefficients[2 * len(pairs) :]], x * x
-    result: Value = coefficients[0]
-    return result
+    """Horner's rule for the even and for the odd powers: the two can overlap, and need few registers."""
+    square = x * x
+    even, odd = (reduce(partial(fma, square), reversed(coefficients[first::2])) for first in (0, 1))
+    return fma(x, odd, even)
 
 
 def _reduced(x: Value, step: Sequence[float]) -> tuple[Value, Value]:
@@ -104,26 +103,55 @@ def _reduced(x: Value, step: Sequence[float]) -> tuple[Value, Value]:
     return rounded.recast(INTEGER), x
 
 
-def _wave(x: Value, quarter_turns: int, name: str) -> Value:
-    # A sine and a cosine of one angle differ only in the last few steps, and LLVM shares the rest.
+def _reduced_by_foresight(x: Value, quadrant: Value, reduced: Value) -> Value:
+    """The same bits, sooner: given a branch for each near quadrant, the processor goes on before it knows which."""
+    result, (large, small) = Variable(reduced), HALF_PI
+    for k in Flow(x.builder).cases(quadrant - value(x.builder, ROUNDER).recast(INTEGER), NEAR_QUADRANTS):
+        result.set(fma(value(x.builder, float(k)), -small, x - k * large))
+    return result.get()
+
+
+def _negated(x: Value, sign_bit: Value) -> Value:
+    # For one number this becomes a branch, which the processor foresees and so need not wait for.
+    negated: Value = where(sign_bit < 0, -x, x) if x.width == 1 else (x.recast(INTEGER) ^ sign_bit).recast(FLOAT)
+    return negated
+
+
+def sine_and_cosine(angle: Value) -> tuple[Value, Value]:
+    """They share most of their work. LLVM drops the rest of one that is not used."""
+    x = _unless(
+        abs(angle) > LARGEST_ANGLE,
+        angle,
+        lambda: one_by_one("atan2", one_by_one("sin", angle), one_by_one("cos", angle)),
+    )
     quadrant, r = _reduced(x, HALF_PI)
+    if x.width == 1:
+        r = _reduced_by_foresight(x, quadrant, r)
     square = r * r
     sine = fma(r * square, _polynomial(SINE, square), r)
-    cosine = fma(square, fma(square, _polynomial(COSINE, square), -0.5), 1.0)
-    quadrant = quadrant + quarter_turns
-    unsigned = where((quadrant & 1) == 0, sine, cosine)
-    signed = (unsigned.recast(INTEGER) ^ ((quadrant & 2) << 62)).recast(FLOAT)
-    return _unless(abs(x) > LARGEST_ANGLE, signed, name, x)
+    cosine = fma(square * square, _polynomial(COSINE, square), fma(square, -0.5, 1.0))
+    odd, lower_half = quadrant << 63, (quadrant << 62) & (1 << 63)  # both as sign bits
+    return (
+        _negated(where(odd < 0, cosine, sine), lower_half),
+        _negated(where(odd < 0, sine, cosine), lower_half ^ odd),
+    )
 
 
 def _clamped(x: Value, low: float, high: float) -> Value:
-    clamped: Value = where(x < low, low, where(x > high, high, x))
+    raised = where(x < low, low, x)
+    clamped: Value = where(raised > high, high, raised)
     return clamped
 
 
+def _power_of_two(power: Value) -> Value:
+    """0 at −1023, and inf at 1024."""
+    scale: Value = ((power + 1023) << 52).recast(FLOAT)
+    return scale
+
+
 def _exponential(power: Value, r: Value) -> tuple[Value, Value]:
-    """2^power, which is 0 at −1023 and inf at 1024, and e^r − 1."""
-    return ((power + 1023) << 52).recast(FLOAT), fma(r * r, _polynomial(EXPONENTIAL, r), r)
+    """2^power and e^r − 1."""
+    return _power_of_two(power), fma(r * r, _polynomial(EXPONENTIAL, r), r)
 
 
 def exp(x: Value) -> Value:
@@ -133,8 +161,8 @@ def exp(x: Value) -> Value:
 
 def exp2(x: Value) -> Value:
     power, r = _reduced(_clamped(x, -1023.0, 1024.0), (1.0,))
-    scale, rest = _exponential(power, r * LN2[0])
-    return scale * (1.0 + rest)
+    rest = _polynomial([c * LN2[0] ** k for k, c in enumerate(EXPONENTIAL, 2)], r)
+    return _power_of_two(power) * fma(r * r, rest, fma(r, LN2[0], 1.0))
 
 
 def expm1(x: Value) -> Value:
@@ -164,17 +192,18 @@ def _log(x: Value) -> Value:
 
 
 def log(x: Value) -> Value:
-    return _unless(_is_odd_for_log(x), _log(x), "log", x)
+    return _unless(_is_odd_for_log(x), _log(x), partial(one_by_one, "log", x))
 
 
 def log1p(x: Value) -> Value:
     rounded = 1.0 + x
-    return _unless(_is_odd_for_log(rounded), _log(rounded) - ((rounded - 1.0) - x) / rounded, "log1p", x)
+    corrected = _log(rounded) - ((rounded - 1.0) - x) / rounded
+    return _unless(_is_odd_for_log(rounded), corrected, partial(one_by_one, "log1p", x))
 
 
 def power(base: Operand, exponent: Operand) -> Value:
     x, n = alike(base, exponent)
-    return _unless(_is_odd_for_log(x), exp(n * _log(x)), "pow", x, n)
+    return _unless(_is_odd_for_log(x), exp(n * _log(x)), partial(one_by_one, "pow", x, n))
 
 
 def _as_number(flag: Value) -> Value:
@@ -194,8 +223,8 @@ OPERATIONS: dict[str, Callable[..., Operand]] = {
     "expm1": expm1,
     "log": log,
     "log1p": log1p,
-    "sin": lambda x: _wave(x, 0, "sin"),
-    "cos": lambda x: _wave(x, 1, "cos"),
+    "sin": lambda x: sine_and_cosine(x)[0],
+    "cos": lambda x: sine_and_cosine(x)[1],
     "asin": partial(one_by_one, "asin"),
     "atan2": partial(one_by_one, "atan2"),
     "tanh": tanh,
@@ -216,10 +245,15 @@ def evaluate(
     builder: ir.IRBuilder, outputs: Mapping[str, Expression], given: Callable[[str], Operand]
 ) -> dict[str, Value]:
     """Emit a graph. `given` emits an input."""
+    waves: dict[Expression, tuple[Value, Value]] = {}  # by angle
 
     def emitted(each: Expression, *operands: Value) -> Value:
         if each.operation in (INPUT, CONSTANT):
             return value(builder, given(each.name) if each.operation == INPUT else each.number, FLOAT)
+        if each.operation in ("sin", "cos"):
+            if (angle := each.operands[0]) not in waves:
+                waves[angle] = sine_and_cosine(*operands)
+            return waves[angle][each.operation == "cos"]
         result: Value = OPERATIONS[each.operation](*operands)
         return result
 

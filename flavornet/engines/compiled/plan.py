@@ -7,16 +7,18 @@ import numpy as np
 from attrs import evolve
 
 from flavornet.engines.compiled.schedule import each_column, schedule
-from flavornet.engines.compiled.shape import CohortKind, ProjectionKind, Shape, stride
+from flavornet.engines.compiled.shape import NEUTRAL, CohortKind, ProjectionKind, Shape, stride
 from flavornet.engines.compiled.tape import NONE, CohortTable, OutputTable, ProjectionTable, Spans, Tables, Tape
 from flavornet.errors import FlavornetError
 from flavornet.flavors.firing import ELAPSED
+from flavornet.flavors.mixtures import Mixture
 from flavornet.flavors.steps import LOCAL_RULES, steps
+from flavornet.formulas.expressions import in_order
 from flavornet.network import graph
 from flavornet.network.arrays import Flags, Floats, Integers, offsets, run_starts
 from flavornet.network.cohorts import divide
 from flavornet.network.examples import Examples
-from flavornet.network.network import HALF_LIFE, LESION_SCALE, NOISE, RESTING_BIAS, WEIGHT, Network
+from flavornet.network.network import HALF_LIFE, LESION_SCALE, NOISE, RESTING_BIAS, ROWS, WEIGHT, Network
 from flavornet.network.rules import FREE, Constraint, Settings, plain
 from flavornet.network.time import NEVER, TICKS
 
@@ -42,6 +44,8 @@ class Traits(NamedTuple):
     noisy: Flags
     lesioned: Flags
     observed: Flags
+    in_use: Integers  # a bit for each parameter of `NEUTRAL` that is not at that value
+    weighted: Flags  # whether a weight of one of its outgoing links is other than 1
 
 
 def _traits(network: Network, parameters: Floats, observed: Integers | None) -> Traits:
@@ -59,7 +63,18 @@ def _traits(network: Network, parameters: Floats, observed: Integers | None) -> 
         noisy=in_any_run(NOISE, 0.0),
         lesioned=in_any_run(LESION_SCALE, 1.0),
         observed=np.isin(np.arange(len(longest)), () if observed is None else observed),
+        in_use=(1 << np.arange(len(NEUTRAL))) @ np.array([in_any_run(ROWS[n], usual) for n, usual in NEUTRAL.items()]),
+        weighted=np.bincount(network.sender[in_any_run(WEIGHT, 1.0)], minlength=len(longest)) > 0,
     )
+
+
+def _idle(mixture: Mixture, in_use: int) -> tuple[str, ...]:
+    """A zero that is left out can change the sign of another zero, so they stay wherever that could tell."""
+    minds_signs = any(
+        each.operation in ("atan2", "divide", "pow") for each in in_order(mixture.graph.expressions.values())
+    )
+    unused = (name for bit, name in enumerate(NEUTRAL) if not in_use >> bit & 1)
+    return tuple(name for name in unused if NEUTRAL[name] or not minds_signs)
 
 
 def _kinds(*columns: Any) -> tuple[Integers, Integers]:
@@ -80,6 +95,7 @@ class _Planner:
         self.cohorts, self.projections = cohorts, links = divide(network, examples)
         self.count, self.group = len(cohorts.first), network.group_of[cohorts.first]
         self.traits = Traits._make(np.maximum.reduceat(trait, cohorts.first) for trait in traits)
+        self.in_use = np.bitwise_or.reduceat(traits.in_use, cohorts.first)
         self.learned = network.learned & learning
         self.wants_errors = graph.wanting_errors(network)[cohorts.first] & learning
         self.weights_learned = self.learned[network.first_weight + links.link]
@@ -105,6 +121,7 @@ class _Planner:
             "receivers": cohorts.size[links.target],
             "port": links.port,
             "learned": self.weights_learned,
+            "unit": ~self.traits.weighted[source],
             "recurrent": (source == links.target) & (links.delay == 0) & (self.traits.horizon[source] > 0),
             "at_once": self.at_once,
             "error_at": (strides * passes_errors)[source],
@@ -126,7 +143,7 @@ class _Planner:
         )
         flags = traits.horizon > 0, traits.noisy, traits.lesioned, self.wants_errors
         learns = self.learned[: WEIGHT * len(network.names)].reshape(WEIGHT, -1)[:, self.cohorts.first]
-        typical, kind = _kinds(self.cohorts.size, nature[self.group], *flags, *learns)
+        typical, kind = _kinds(self.cohorts.size, nature[self.group], self.in_use, *flags, *learns)
         kinds = []
         for number, cohort in enumerate(typical.tolist()):
             node, (memory, noisy, lesioned, wanting) = int(self.cohorts.first[cohort]), (bool(f[cohort]) for f in flags)
@@ -138,6 +155,7 @@ class _Planner:
                     rule=self.settings.rule if self.settings.rule in LOCAL_RULES else "",
                     wants_errors=wanting,
                     learns=network.learned_by(node) if wanting else (),
+                    idle=_idle(network.group(node).mixture, int(self.in_use[cohort])),
                     hears=hears,
                     homed=tuple(heard for heard in hears if projection_kinds[heard].homed),
                 )

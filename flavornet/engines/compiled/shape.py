@@ -1,17 +1,20 @@
 """A network's shape: what is written into its kernel. Networks of one shape share their machine code."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from attrs import frozen
 
 from flavornet.flavors.steps import ERROR, LESION, Steps
-from flavornet.formulas.expressions import Expression
+from flavornet.formulas.expressions import Expression, substitute
 from flavornet.formulas.gradient import split
 from flavornet.network.rules import Constraint, Settings
 
 OUTPUT, OUTPUT_ERROR, KEPT = "the output", ERROR + "level", "share kept"  # planes, beside the state and the residuals
-BACKLOG = 4  # firings
+# Values that leave no work to do. Only the negative zero can be left out of a sum with no change in any bit.
+NEUTRAL = {"connection_bias": 1.0, "resting_bias": 0.0, "offset": -0.0, "carry": 1.0}
+BACKLOG = 32  # firings
 
 
 @frozen(slots=False)
@@ -21,8 +24,16 @@ class CohortKind:
     rule: str  # as the backward step needs to know it
     wants_errors: bool
     learns: tuple[str, ...]
+    idle: tuple[str, ...]  # the parameters that stay at their `NEUTRAL` values, and so are never loaded
     hears: tuple[int, ...]  # the kinds of its incoming projections
     homed: tuple[int, ...]  # and of those that are part of its baselines
+
+    def _simplified(self, step: Mapping[str, Expression]) -> dict[str, Expression]:
+        return substitute(step, {name: NEUTRAL[name] for name in self.idle})
+
+    @cached_property
+    def forward(self) -> dict[str, Expression]:
+        return self._simplified(self.steps.forward)
 
     @cached_property
     def gradient(self) -> tuple[dict[str, Expression], dict[str, Expression]]:
@@ -30,7 +41,7 @@ class CohortKind:
         if not self.wants_errors:
             return {}, {}
         parameters = (*self.steps.mixture.parameters, LESION)
-        return split(self.steps.backward(self.learns, self.rule), self.steps.errors, parameters)
+        return split(self._simplified(self.steps.backward(self.learns, self.rule)), self.steps.errors, parameters)
 
     @cached_property
     def planes(self) -> dict[str, int]:
@@ -54,6 +65,7 @@ class ProjectionKind(NamedTuple):
     receivers: int
     port: int
     learned: bool
+    unit: bool  # whether every weight stays at 1
     recurrent: bool  # whether it leads from a cohort to itself without delay, and so is passive
     at_once: bool  # whether the backward step changes the weights itself, and keeps no gradient
     error_at: int  # this and the rest are about the senders: how far their errors lie from their outputs, or 0
@@ -61,6 +73,11 @@ class ProjectionKind(NamedTuple):
     homed: bool
     learns_home: bool
     learns_half_life: bool
+
+    @property
+    def backlog_room(self) -> int:
+        """For one firing. It is an odd number of cache lines, so that firings do not compete for one set of them."""
+        return (stride(self.senders) + stride(self.receivers)) | 8
 
 
 @frozen(kw_only=True)
@@ -93,13 +110,14 @@ class Shape:
     @property
     def backlogged(self) -> list[ProjectionKind]:
         """Those whose weights' gradients are added several firings at a time. Nothing else adds to them."""
-        recurrent = (kind for kind in self.projections if kind.recurrent and kind.learned)
-        return [kind for kind in recurrent if kind.senders >= 16 and not (kind.homed or kind.at_once)]
+        matrices = (kind for kind in self.projections if min(kind.senders, kind.receivers) >= 8)
+        return [kind for kind in matrices if kind.learned and not (kind.homed or kind.at_once)]
 
     @property
     def scratch(self) -> int:
-        """For each lane: a stretch for each port's sum, and spare room."""
-        return (self.sums + 1 + 2 * BACKLOG * len(self.backlogged)) * self.widest + 2 * self.outputs
+        """For each lane: a stretch for each port's sum, a spare one, the backlogs, and the outputs at a response."""
+        backlogs = BACKLOG * sum(kind.backlog_room for kind in self.backlogged)
+        return (self.sums + 1) * self.widest + backlogs + 2 * self.outputs
 
     @property
     def learns(self) -> bool:

@@ -2,9 +2,19 @@
 
 from typing import NamedTuple
 
+from attrs import frozen
+
 from flavornet.network.primitives import Buffer
 
 NONE = -1
+
+
+@frozen
+class Zeros:
+    """Stands in for a column that holds nothing else."""
+
+    def __getitem__(self, index: object) -> int:
+        return 0
 
 
 class Rows(NamedTuple):

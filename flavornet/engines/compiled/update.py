@@ -50,7 +50,11 @@ def _apply(
 ) -> None:
     rule, one_run = kernel.shape.settings.step, kernel.lanes == 1
     values, gradients, *memories = (kernel.vectors(start, which) for which in range(4))
-    moving = True if one_run else share > 0.0
+
+    def if_moving(new: Value, old: Value) -> Operand:
+        # Without the addition LLVM would make this a masked store, which AMD's processors are very slow at.
+        return new if one_run else where(share > 0.0, new, old + 0.0)
+
     # Few enough to have been stored one by one are best loaded so.
     few = isinstance(length, int) and length < 8 and one_run
     for part in map(Part, range(length)) if few else kernel.each(length, 8):
@@ -60,8 +64,8 @@ def _apply(
         before = [memory[part] for memory in memories]
         change, *after = kernel.run(rule, kernel.run(rules.learned_gradient, gradient, old, constraint), *before, pace)
         for which in range(rules.REMEMBERED[rule]):
-            memories[which][part] = where(moving, after[which], before[which])
-        new = values[part] = where(moving, kernel.run(rules.moved, old, change, constraint, pace.shrinkage), old)
+            memories[which][part] = if_moving(after[which], before[which])
+        new = values[part] = if_moving(kernel.run(rules.moved, old, change, constraint, pace.shrinkage), old)
         if constraint == rules.FREE or constraint.decays:
             kernel.watch(new)
         else:  # such as a half-life, which may be inf from the start

@@ -1,62 +1,75 @@
 """The gradients of a projection's weights: for each firing, the product of its senders' levels and its errors."""
 
-from collections.abc import Sequence
-
 from flavornet.engines.compiled import maths
 from flavornet.engines.compiled.builder import MANY_NEIGHBOURS, KernelBuilder, Numbers, Part, Source
 from flavornet.engines.compiled.emit import INTEGER, Operand, Variable, value
-from flavornet.engines.compiled.shape import BACKLOG, ProjectionKind
+from flavornet.engines.compiled.shape import BACKLOG, ProjectionKind, stride
 
-Term = tuple[Numbers, Numbers]  # one firing's levels and errors
+SENDERS_TOGETHER = 4
 
 
-def add(kernel: KernelBuilder, kind: ProjectionKind, link: Operand, terms: Sequence[Term]) -> None:
-    """Several terms are added in their order, for one load and one store."""
-    source = Source(kind=kind, link=link, sender=0, slot=0, elapsed=0.0)
-    for part in kernel.each(kind.receivers, max(MANY_NEIGHBOURS // len(terms), 8)):
-        errors = [own[part] * kernel.job.rate if kind.at_once else own[part] for _, own in terms]
+def add(kernel: KernelBuilder, source: Source, levels: Numbers) -> None:
+    kind, errors = source.kind, kernel.sums[source.kind.port]
+    for parts in kernel.each_together(kind.receivers, MANY_NEIGHBOURS):
+        own = [errors[part] * kernel.job.rate if kind.at_once else errors[part] for part in parts]
         for sender in kernel.loop(0, kind.senders):
-            changed = kernel.weights(source, sender, 0 if kind.at_once else 1)
-            total = changed[part]
-            for (levels, _), error in zip(terms, errors, strict=True):
-                total = maths.multiply_add(error, levels[Part(sender)], total, kind.receivers)
-            changed[part] = total
+            changed, level = kernel.weights(source, sender, 0 if kind.at_once else 1), levels[Part(sender)]
+            for part, error in zip(parts, own, strict=True):
+                changed[part] = maths.multiply_add(error, level, changed[part], kind.receivers)
 
 
 class Backlog:
-    """A recurrent projection has a term for every firing. Adding a few at once spares most trips to memory."""
+    """The levels and errors of some firings, whose products are added together, as one product of matrices.
+
+    That spares most trips to memory. The firings may be those of one example or of a batch, and keep their order.
+    """
 
     def __init__(self, kernel: KernelBuilder, kind: ProjectionKind, room: Numbers) -> None:
         self.kernel, self.kind, self.room = kernel, kind, room
         self.count, self.link = (Variable(value(kernel.builder, 0, INTEGER)) for _ in range(2))
 
-    def _term(self, number: Operand) -> Term:
-        widest = self.kernel.shape.widest
-        return self.room.after(2 * number * widest), self.room.after((2 * number + 1) * widest)
+    def _levels(self, firing: Operand) -> Numbers:
+        return self.room.after(firing * self.kind.backlog_room)
+
+    def _errors(self, firing: Operand) -> Numbers:
+        return self._levels(firing).after(stride(self.kind.senders))
 
     def take(self, source: Source) -> None:
-        kernel = self.kernel
-        for _ in kernel.when(self.link.get() != source.link, likely=False):  # another projection of the same kind
-            self.finish()
+        kernel, another_projection = self.kernel, self.link.get() != source.link
+        for _ in kernel.when(another_projection | (self.count.get() == BACKLOG), likely=False):
+            self.clear()
             self.link.set(source.link)
-        levels, errors = self._term(self.count.get())
-        kernel.displacements(source, levels)
+        kernel.displacements(source, self._levels(self.count.get()))
         for part in kernel.each(self.kind.receivers):
-            errors[part] = kernel.sums[self.kind.port][part]
+            self._errors(self.count.get())[part] = kernel.sums[self.kind.port][part]
         self.count.set(self.count.get() + 1)
-        for _ in kernel.when(self.count.get() == BACKLOG):
-            add(kernel, self.kind, source.link, [self._term(number) for number in range(BACKLOG)])
-            self.count.set(0)
 
-    def finish(self) -> None:
-        for number in self.kernel.loop(0, self.count.get()):
-            add(self.kernel, self.kind, self.link.get(), [self._term(number)])
+    def clear(self) -> None:
+        """Add all that waits."""
+        kernel = self.kernel
+        for _ in kernel.when(self.count.get() > 0):
+            for parts in kernel.each_together(self.kind.receivers, MANY_NEIGHBOURS // SENDERS_TOGETHER):
+                for senders in kernel.blocks(self.kind.senders, SENDERS_TOGETHER):
+                    self._add_block(senders, parts)
         self.count.set(0)
+
+    def _add_block(self, senders: list[Operand], parts: list[Part]) -> None:
+        """So few gradients stay in registers from the first firing to the last."""
+        kernel, source = self.kernel, Source(kind=self.kind, link=self.link.get(), sender=0, slot=0, elapsed=0.0)
+        block = [
+            (sender, part, Variable(kernel.weights(source, sender, 1)[part])) for sender in senders for part in parts
+        ]
+        for firing in kernel.loop(0, self.count.get()):
+            errors, levels = self._errors(firing), self._levels(firing)
+            for sender, part, total in block:
+                total.set(maths.multiply_add(errors[part], levels[Part(sender)], total.get(), self.kind.receivers))
+        for sender, part, total in block:
+            kernel.weights(source, sender, 1)[part] = total.get()
 
 
 def backlogs(kernel: KernelBuilder) -> dict[ProjectionKind, Backlog]:
-    """They lie in the spare stretch of scratch space, past what the backward step uses of it."""
-    shape = kernel.shape
-    first, each = kernel.spare.after(shape.widest), 2 * BACKLOG * shape.widest
-    kinds = shape.backlogged if kernel.lanes == 1 else []
-    return {kind: Backlog(kernel, kind, first.after(k * each)) for k, kind in enumerate(kinds)}
+    """They lie in scratch space, after the spare stretch."""
+    made, room = {}, kernel.spare.after(kernel.shape.widest)
+    for kind in kernel.shape.backlogged if kernel.lanes == 1 else ():
+        made[kind], room = Backlog(kernel, kind, room), room.after(BACKLOG * kind.backlog_room)
+    return made
