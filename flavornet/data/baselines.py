@@ -4,15 +4,16 @@ Under `target: next` the frequencies are a first-order Markov table.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flavornet.data.events import coded
 from flavornet.data.questions import Questions
 from flavornet.data.spelling import meaning
-from flavornet.network.arrays import Flags, Floats, Integers
+from flavornet.network.arrays import Flags, Floats, Integers, offsets, ranges
 
 SMOOTHINGS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 1000.0, 1e6)
 Counts = Mapping[str, Mapping[str, int]]
@@ -21,18 +22,19 @@ Counts = Mapping[str, Mapping[str, int]]
 def fit(asked: Questions, chosen: Flags) -> dict[str, Any]:
     """JSON data. Labels of whole examples need none, since a model counts its labels."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    members = defaultdict(list)
-    for question in np.flatnonzero(chosen[asked.owners]).tolist():
-        members[event := asked.events[question]].append(question)
-        if event and (label := asked.labels[question]):
-            counts[event][label] += 1
+    own = chosen[asked.owners]
+    for (event, label), count in Counter(compress(zip(asked.events, asked.labels, strict=True), own)).items():
+        if event and label:
+            counts[event][label] = count
     fitted: dict[str, Any] = {}
     if counts:
         fitted["counts"] = {event: dict(sorted(counts[event].items())) for event in sorted(counts)}
         fitted["smoothing"] = max(SMOOTHINGS, key=_left_out_likelihood(counts))
     if asked.numbers.shape[1]:
-        overall = _medians(asked.numbers[chosen[asked.owners]], [0.0] * asked.numbers.shape[1])
-        fitted["medians"] = {event: _medians(asked.numbers[members[event]], overall) for event in sorted(members)}
+        numbers, (events, codes) = asked.numbers[own], coded(list(compress(asked.events, own)))
+        overall = _medians(numbers, [0.0] * numbers.shape[1])
+        parts = np.split(numbers[np.argsort(codes, kind="stable")], offsets(codes, len(events))[1:-1])
+        fitted["medians"] = {event: _medians(own, overall) for event, own in sorted(zip(events, parts, strict=False))}
         fitted["medians"][""] = overall
     return fitted
 
@@ -55,29 +57,60 @@ def _left_out_likelihood(counts: Counts) -> Callable[[float], float]:
     return lambda weight: float(seen @ np.log((seen - 1 + weight * overall) / (of_event - 1 + weight)))
 
 
-def _rows(table: Mapping[str, Any], events: Sequence[str]) -> tuple[list[Any], Integers]:
-    """The table's entry for each distinct event, or None, and which of those each event has."""
-    alike, (distinct, codes) = {meaning(event): entry for event, entry in table.items()}, coded(events)
-    return [table.get(event, alike.get(meaning(event))) for event in distinct], codes
+def _entries(table: Mapping[str, Any], events: Sequence[str]) -> list[Any]:
+    """The table's entry for each event, or None."""
+    alike = {meaning(event): entry for event, entry in table.items()}
+    return [table.get(event, alike.get(meaning(event))) for event in events]
 
 
-def probabilities(
-    fitted: Mapping[str, Any], events: Sequence[str], output: Callable[[str], int], outputs: int
-) -> Floats:
-    """[event, output]. `output` gives a label's place, or −1."""
+class Odds(NamedTuple):
+    """Of each label after each of some events. Most pairs of a large vocabulary never occur, and take no room."""
 
-    def row(counts: Mapping[str, int]) -> Floats:
-        places = np.array([output(label) % (outputs + 1) for label in counts], dtype=np.int64)
-        return np.bincount(places, list(counts.values()), outputs + 1)[:outputs].astype(np.float64)
+    prior: Floats
+    starts: Integers  # event -> its pairs
+    places: Integers
+    counts: Floats
 
-    overall = sum(map(row, fitted["counts"].values()), np.full(outputs, 0.5))
-    entries, codes = _rows(fitted["counts"], events)
-    table = np.array([row(own or {}) + fitted["smoothing"] * overall / overall.sum() for own in entries])
-    answers: Floats = (table / table.sum(axis=1, keepdims=True))[codes]
-    return answers
+    @classmethod
+    def of(cls, fitted: Mapping[str, Any], events: Sequence[str], output: Callable[[str], int], outputs: int) -> "Odds":
+        """`output` gives a label's place, or −1."""
+
+        def pairs(entries: Iterable[Mapping[str, int] | None]) -> tuple[Integers, Integers, Floats]:
+            found = [(k, output(label), n) for k, own in enumerate(entries) for label, n in (own or {}).items()]
+            event, place, count = np.array(found, dtype=np.int64).reshape(-1, 3).T
+            known = (place >= 0) & (place < outputs)
+            return event[known], place[known], count[known].astype(np.float64)
+
+        overall = np.bincount(*pairs(fitted["counts"].values())[1:], outputs) + 0.5
+        event, places, counts = pairs(_entries(fitted["counts"], events))
+        return cls(fitted["smoothing"] * overall / overall.sum(), offsets(event, len(events)), places, counts)
+
+    def probabilities(self, events: Integers) -> Floats:
+        sizes, odds = self.starts[events + 1] - self.starts[events], np.tile(self.prior, (len(events), 1))
+        pairs = ranges(self.starts[events], sizes)
+        np.add.at(odds, (np.repeat(np.arange(len(events)), sizes), self.places[pairs]), self.counts[pairs])
+        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
 
 
 def medians(fitted: Mapping[str, Any], events: Sequence[str]) -> Floats:
     """[event, column]"""
-    entries, codes = _rows(fitted["medians"], events)
-    return np.array([own or fitted["medians"][""] for own in entries])[codes]
+    return np.array([own or fitted["medians"][""] for own in _entries(fitted["medians"], events)])
+
+
+class Guesses(NamedTuple):
+    """A baseline's answers after each of some events."""
+
+    outputs: int
+    odds: Odds | None
+    columns: list[int]  # the outputs that the medians go to
+    medians: Floats
+
+    def answers(self, events: Integers) -> Floats:
+        """[reading, output]; NaN where the event is −1."""
+        distinct, which = np.unique(events, return_inverse=True)
+        answers, known = np.full((len(distinct), self.outputs), np.nan), np.flatnonzero(distinct >= 0)
+        if self.odds:
+            answers[known, : len(self.odds.prior)] = self.odds.probabilities(distinct[known])
+        answers[known[:, None], np.array(self.columns, dtype=np.int64)] = self.medians[distinct[known]]
+        return answers[which]

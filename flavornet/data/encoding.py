@@ -58,21 +58,22 @@ class Encoder:
 
     def examples(self, chosen: Flags) -> Examples:
         found, data = self.found, self.data
-        numbers, picked = np.cumsum(chosen) - 1, np.flatnonzero(chosen)
-        rows = np.flatnonzero(chosen[found.owners])
+        picked, (rows, owners) = np.flatnonzero(chosen), found.heard(chosen)
         nodes = _input_nodes(found.names, self.network, data.inputs or (), bool(data.text))[found.codes[rows]]
-        known = nodes != UNKNOWN
-        if not known.all():
-            self._note_unknown(rows[~known], len(rows), len(picked) - len(np.unique(found.owners[rows[known]])))
+        if not (known := nodes != UNKNOWN).all():
+            rows = np.arange(len(found.times))[rows]
+            self._note_unknown(
+                rows[~known], picked[owners[~known][0]], len(rows), len(picked) - len(np.unique(owners[known]))
+            )
+            rows, owners, nodes = rows[known], owners[known], nodes[known]
         targets = Targets(found, data, self.network, self.fitted, self.role)
         readings = targets.readings(chosen)
         self.notices += targets.notices
-        rows = rows[known]
         values = found.values[rows]
         if found.gaps:
-            gaps = np.array([name in found.gaps for name in found.names])[found.codes[rows]]
+            gaps, values = np.array([name in found.gaps for name in found.names])[found.codes[rows]], values.copy()
             values[gaps] = np.log(values[gaps] + self._gap_floor)
-        stimuli = Stimuli(numbers[found.owners[rows]], found.times[rows], nodes[known], values)
+        stimuli = Stimuli(owners, found.times[rows], nodes, values)
         tagged = {tag: found.column(tag)[0] for tag in data.tags or () if tag in found.table.columns}
         tags = {tag: [column[example] or None for example in picked] for tag, column in tagged.items()}
         examples = assemble(self.network, stimuli, readings, [found.titles[example] for example in picked], tags)
@@ -84,11 +85,12 @@ class Encoder:
             self.found.table.refuse([(0, "the network was not trained with hear_gaps, so it cannot hear them here")])
         return float(self.fitted["gaps"][0])
 
-    def _note_unknown(self, rows: Integers, total: int, deaf: int) -> None:
+    def _note_unknown(self, rows: Integers, example: int, total: int, deaf: int) -> None:
+        """The first of these stimuli is of that `example`."""
         found, inputs = self.found, places(self.network)[0].short
         codes, counts = np.unique(found.codes[rows], return_counts=True)
         names = [found.names[code] for code in codes[np.argsort(-counts, kind="stable")]]
-        first, name = int(np.argmax(found.example_of == found.owners[rows[0]])), found.names[found.codes[rows[0]]]
+        first, name = int(np.argmax(found.example_of == example)), found.names[found.codes[rows[0]]]
         if lost := [column for column in names if column in map(self.data.input_of, self.data.numeric_inputs)]:
             name = lost[0]
         if len(rows) == total or lost:

@@ -2,22 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import count, groupby
-from typing import NamedTuple, TypeVar
+from functools import cache
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve
 
 from flavornet import limits
 from flavornet.data import cells, times
-from flavornet.data.layout import END, NEXT, DataFile, Heard, flat
+from flavornet.data.layout import NEXT, DataFile, Heard, flat
 from flavornet.data.sequences import Events, Sequences
-from flavornet.data.table import Table
+from flavornet.data.table import Table, given
 from flavornet.errors import LimitError, counted, listing
-from flavornet.network.arrays import Floats, Integers, ranges, run_starts
-from flavornet.network.time import TICKS, ticks
+from flavornet.network.arrays import Codes, Floats, Integers, ranges, run_starts, selection, zeros
+from flavornet.network.time import ticks
 from flavornet.schema.problems import quoted
 from flavornet.schema.validators import span_ticks
 
@@ -35,10 +36,16 @@ def spaced(steps: Integers, gap: Decimal) -> Integers:
     return steps * span_ticks(gap, "gap")
 
 
-def coded(names: Sequence[Name]) -> tuple[list[Name], Integers]:
+def picked(names: Sequence[Name], rows: Integers | slice) -> Sequence[Name]:
+    if isinstance(rows, slice):
+        return names if rows == slice(0, len(names)) else names[rows]
+    return [names[row] for row in rows.data]
+
+
+def coded(names: Iterable[Name]) -> tuple[list[Name], Integers]:
     """The distinct names, and the place of each name among them."""
     codes: defaultdict[Name, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(codes.__getitem__, names), dtype=np.int64, count=len(names))
+    numbers = np.fromiter(map(codes.__getitem__, names), dtype=np.int64)
     return list(codes), numbers
 
 
@@ -49,8 +56,8 @@ class Channel(NamedTuple):
     values: Floats
     kind: str = "category"  # or "measured", or "gap"
 
-    def take(self, rows: Integers) -> "Channel":
-        return Channel([self.names[row] for row in rows.tolist()], self.values[rows], self.kind)
+    def take(self, rows: Integers | slice) -> "Channel":
+        return Channel(picked(self.names, rows), self.values[rows], self.kind)
 
 
 class Stimuli:
@@ -60,19 +67,23 @@ class Stimuli:
         self.events = events
         self.codes: defaultdict[str, int] = defaultdict(count().__next__)
         self.kinds: defaultdict[str, set[str]] = defaultdict(set)
-        self.parts: list[tuple[Integers, Integers, Integers, Floats]] = []
+        self.parts: list[tuple[Any, ...]] = []
 
-    def add(self, channel: Channel, heard: Integers, owners: Integers, prefix: str = "", delay: int = 0) -> None:
+    def add(self, channel: Channel, heard: Integers | slice, owners: Codes, prefix: str = "", delay: int = 0) -> None:
         """The events `heard` go to the examples `owners`."""
         names, numbers = coded(channel.names)
         self.kinds[channel.kind] |= {f"{prefix}{name}" for name in names if name}
-        codes = np.array([self.codes[f"{prefix}{name}"] if name else -1 for name in names])[numbers[heard]]
-        present = (codes >= 0) & ~np.isnan(channel.values[heard])
-        heard = heard[present]
-        self.parts.append((owners[present], self.events.times[heard] + delay, codes[present], channel.values[heard]))
+        codes = np.array([self.codes[f"{prefix}{name}"] if name else -1 for name in names], dtype=np.int32)[
+            numbers[heard]
+        ]
+        moments, values = self.events.times[heard], channel.values[heard]
+        present = selection((codes >= 0) & ~np.isnan(values))
+        self.parts.append(
+            (owners[present], moments[present] + delay if delay else moments[present], codes[present], values[present])
+        )
 
     def add_all(self, channel: Channel) -> None:
-        self.add(channel, np.arange(len(self.events.owners)), self.events.owners)
+        self.add(channel, slice(None), self.events.owners)
 
     def add_gaps(self, data: DataFile) -> None:
         if data.hear_gaps:
@@ -80,9 +91,13 @@ class Stimuli:
             self.add_all(Channel([gap_input(name, data) for name in self.events.names], gaps, "gap"))
 
     def sequences(self, table: Table, data: DataFile, titles: list[str]) -> Sequences:
-        owners, moments, codes, values = map(np.concatenate, zip(*self.parts, strict=True))
-        example_of = np.empty(len(table), dtype=np.int64)
-        example_of[self.events.rows] = self.events.owners
+        owners, moments, codes, values = (
+            self.parts[0] if len(self.parts) == 1 else map(np.concatenate, zip(*self.parts, strict=True))
+        )
+        example_of = zeros(len(table))
+        if len(titles) > 1:
+            example_of = np.empty(len(table), dtype=np.int64)
+            example_of[self.events.rows] = self.events.owners
         return Sequences(
             table=table,
             example_of=example_of,
@@ -98,32 +113,47 @@ class Stimuli:
         )
 
 
-def in_order(owners: Integers, moments: Integers, rows: Integers, names: list[str]) -> Events:
-    """Events that are sorted already, each with what follows it."""
+def in_order(owners: Integers, moments: Integers, rows: Codes, names: list[str]) -> Events:
+    """Events that are sorted already."""
     last = np.append(owners[1:] != owners[:-1], True)[: len(owners)]
-    following = [END if over else name for over, name in zip(last.tolist(), [*names[1:], END], strict=False)]
-    waits = np.where(last, np.nan, np.diff(moments, append=0) / TICKS)
-    return Events(owners=owners, times=moments, rows=rows, names=names, following=following, waits=waits)
+    return Events(owners=owners, times=moments, rows=rows, names=names, last=last)
 
 
-def _timeline(
-    table: Table, data: DataFile, owners: Sequence[int], moments: list[Decimal], rows: Sequence[int], names: list[str]
-) -> Events:
-    """Sorted, and timed from the first of each sequence. Events of one time keep the file's order."""
-    order = sorted(range(len(owners)), key=lambda event: (owners[event], moments[event]))
-    first = {owners[event]: moments[event] for event in reversed(order)}
-    spans = [moments[event] - first[owners[event]] for event in order]
+def _timed(table: Table, owners: Integers, moments: list[Decimal], rows: Sequence[int]) -> tuple[Integers, Integers]:
+    """The order of some events, and their ticks from the first of each sequence. Those of one time keep their order."""
+    order = np.array(sorted(range(len(moments)), key=moments.__getitem__), dtype=np.int64)
+    order = order[np.argsort(owners[order], kind="stable")]
+    first = [moments[event] for event in order[run_starts(owners[order])].data]
+
+    def span(event: int) -> Decimal:
+        return moments[event] - first[int(owners[event])]
+
     try:
-        timed = np.array(list(map(ticks, spans)))
+        return order, np.fromiter(map(ticks, map(span, order.data)), dtype=np.int64, count=len(order))
     except LimitError as error:
-        raise LimitError(f"{table.place(rows[order[spans.index(max(spans))]])}: {error}") from None
-    owned = np.array(owners)[order]
+        raise LimitError(f"{table.place(rows[max(order.data, key=span)])}: {error}") from None
+
+
+def _counted(table: Table, owners: Integers, gap: Decimal) -> tuple[Integers, Integers]:
+    """As `_timed`, for rows that come a `gap` apart."""
+    order = np.argsort(owners, kind="stable")
+    steps = ranges(np.zeros(owners.max() + 1, dtype=np.int64), np.bincount(owners))
+    try:
+        return order, spaced(steps, gap)
+    except LimitError as error:
+        raise LimitError(f"{table.place(order[steps.argmax()])}: {error}") from None
+
+
+def _timeline(data: DataFile, owners: Integers, timed: Integers, rows: Codes, names: list[str]) -> Events:
+    """From events that are sorted already."""
     if data.gap is not None:
         steps = np.cumsum((np.diff(timed, prepend=0) != 0) | data.ordered)
-        timed = spaced(steps - steps[np.searchsorted(owned, owned)], data.gap)
-    events = in_order(owned, timed, np.array(rows)[order], [names[event] for event in order])
-    # Feedback takes the tick after its row.
-    return evolve(events, times=_apart(owned, timed, 2 if data.feedback else 1)) if data.ordered else events
+        timed = spaced(steps - steps[np.searchsorted(owners, owners)], data.gap)
+    events = in_order(owners, timed, rows, names)
+    least = 2 if data.feedback else 1  # feedback takes the tick after its row
+    if not data.ordered or ((np.diff(timed) >= least) | events.last[:-1]).all():
+        return events
+    return evolve(events, times=_apart(owners, timed, least), spans=events.waits)
 
 
 def _apart(owners: Integers, moments: Integers, least: int) -> Integers:
@@ -154,14 +184,14 @@ def event_names(table: Table, data: DataFile, default: str) -> list[str]:
     if not data.input:
         return [default] * len(table)
     rows = zip(*(table.cells(column, blank=True) for column in flat(data.input)), strict=True)
-    return [" ".join(row) if all(row) else "" for row in rows]
+    return list(map(cache(lambda row: " ".join(row) if all(row) else ""), rows))
 
 
 def _note_missing(table: Table, channels: dict[str, Channel]) -> None:
     absent = {
         column: rows
         for column, channel in channels.items()
-        if len(rows := np.flatnonzero(np.isnan(channel.values) | ~np.array(list(map(bool, channel.names)))))
+        if len(rows := np.flatnonzero(np.isnan(channel.values) | ~given(channel.names)))
     }
     if absent:
         where = listing((f"{len(rows):,} in {quoted(column)}" for column, rows in absent.items()), 5)
@@ -188,64 +218,70 @@ def _natural(key: tuple[str, ...]) -> list[object]:
     return [(len(part), part) if k % 2 else (0, part) for k, part in enumerate(re.split("([0-9]+)", "\0".join(key)))]
 
 
-def sequence_numbers(table: Table, data: DataFile) -> tuple[list[int], list[str]]:
+def sequence_numbers(table: Table, data: DataFile) -> tuple[Integers, list[str]]:
     """Each row's sequence, and each sequence's title."""
-    keys = list(zip(*map(table.cells, data.sequence_columns), strict=True))
-    order = list(dict.fromkeys(keys))
-    if sum(1 for _ in groupby(keys)) > len(order):  # mixed rows have no order of their own
-        order.sort(key=_natural)
-    number = {key: sequence for sequence, key in enumerate(order)}
-    return [number[key] for key in keys], [" ".join(key) for key in order]
+    keys, owners = coded(zip(*map(table.cells, data.sequence_columns), strict=True))
+    if len(run_starts(owners)) > len(keys):  # mixed rows have no order of their own
+        order = sorted(range(len(keys)), key=lambda sequence: _natural(keys[sequence]))
+        keys, owners = [keys[sequence] for sequence in order], np.argsort(order)[owners]
+    return owners if len(keys) > 1 else zeros(len(owners)), [" ".join(key) for key in keys]
 
 
 def from_events(table: Table, data: DataFile, gap: Decimal) -> Sequences:
     """A row is an event. Without a column of times, one comes every `gap`."""
     owners, titles = sequence_numbers(table, data)
-    if data.sequence and all(table.lines) and len(set(zip(owners, table.files, strict=True))) > len(titles):
+    if data.sequence and all(table.lines) and len(set(zip(owners.data, table.files, strict=True))) > len(titles):
         table.notices.append(
             "rows in different files share a sequence and were joined; "
             f"if each file counts anew, write sequence: [filename, {', '.join(data.sequence)}]"
         )
-    if data.at:
-        moments = times.times(table, data, owners)
-    else:
-        counters = [count() for _ in titles]
-        moments = [next(counters[owner]) * (gap if data.gap is None else data.gap) for owner in owners]
-
+    moments = times.times(table, data, owners.data) if data.at else None
     inputs, feedback = _channels(table, data, data.inputs), _channels(table, data, data.feedback)
     titled = _titled(data.inputs, inputs) | _titled(data.feedback, feedback)
     taken = set(map(data.input_of, data.numeric_inputs))  # which only an event that training never saw can be called
-    names = [f"{name} (event)" if name in taken else name for name in event_names(table, data, EVENT)]
+    names = event_names(table, data, EVENT)
+    names = [f"{name} (event)" if name in taken else name for name in names] if taken else names
     if data.input or not inputs:
-        strengths = cells.numbers(table, data.value, True) if data.value in table.columns else np.ones(len(table))
+        strengths = (
+            cells.numbers(table, data.value, True) if data.value in table.columns else np.broadcast_to(1.0, len(table))
+        )
         inputs.insert(0, Channel(names, strengths, "measured" if data.value else "category"))
         titled[", ".join(flat(data.input, data.value))] = inputs[0]
     elif data.target == NEXT:
         names = list(inputs[0].names)
     _note_missing(table, titled)
+    if moments is None:
+        order, timed = _counted(table, owners, gap if data.gap is None else data.gap)
+    else:
+        order, timed = _timed(table, owners, moments, range(len(table)))
+    rows = selection(order)
+    ordered = list(picked(names, rows)) if isinstance(rows, np.ndarray) else names
     if data.input and not data.inputs:
-        _note_repeats(table, list(zip(owners, moments, names, strict=True)))
-
-    events = sequenced = _timeline(table, data, owners, moments, range(len(table)), names)
+        _note_repeats(table, order, owners[rows], timed, ordered)
+    del moments
+    events = sequenced = _timeline(data, owners[rows], timed, order.astype(np.int32), ordered)
     if data.legal in table.columns:
         legal = table.cells(data.legal or "", blank=True)
-        events.legal = [legal[row] for row in events.rows.tolist()]
+        events.legal = picked(legal, rows)
     groups: list[str] = []
     if data.same:
         events, groups, titles = _by_subject(table, data, events, titles)
     stimuli = Stimuli(events)
     for channel in inputs:
-        stimuli.add_all(channel.take(events.rows))
+        stimuli.add_all(channel.take(rows))
     stimuli.add_gaps(data)
     if feedback:
-        _add_feedback(stimuli, [channel.take(events.rows) for channel in feedback], sequenced.owners, table, data)
+        _add_feedback(stimuli, [channel.take(rows) for channel in feedback], sequenced.owners, table, data)
     return evolve(stimuli.sequences(table, data, titles), groups=groups)
 
 
-def _note_repeats(table: Table, events: list[tuple[int, Decimal, str]]) -> None:
-    counts = Counter(events)
+def _note_repeats(table: Table, rows: Integers, owners: Integers, timed: Integers, names: list[str]) -> None:
+    """Of events that are sorted."""
+    tied = np.flatnonzero((timed[1:] == timed[:-1]) & (owners[1:] == owners[:-1]))
+    events = {rows[k]: (owners[k], timed[k], names[k]) for k in np.union1d(tied, tied + 1).tolist()}
+    counts = Counter(events.values())
     if repeats := len(events) - len(counts):
-        first = next(row for row, event in enumerate(events) if counts[event] > 1)
+        first = min(row for row, event in events.items() if counts[event] > 1)
         table.note(first, f"the same event comes again at the same time in {counted(repeats, 'row')}; each is heard")
 
 
@@ -279,7 +315,7 @@ def _add_feedback(stimuli: Stimuli, channels: list[Channel], sequences: Integers
         stimuli.add(channel, heard, owners, delay=1)
     for column in data.same or ():
         own = table.cells(column, blank=True)
-        subjects, known = coded(own)[1][events.rows], np.array(list(map(bool, own)))[events.rows]
+        subjects, known = coded(own)[1][events.rows], given(own)[events.rows]
         same = known[heard] & (subjects[heard] == subjects[last[owners]])
         for channel in channels:
             stimuli.add(channel, heard[same], owners[same], prefix=f"same {column}: ", delay=1)
@@ -313,7 +349,9 @@ def from_gaps(table: Table, data: DataFile) -> Sequences:
         names += [first[row], *(column[row] for column in ends[:used])]
         titles.append(" ".join(f"{span:g}" for span in spans[: min(used, TITLE_EVENTS)]) or "one event")
     table.refuse(faults)
-    stimuli = Stimuli(_timeline(table, data, owners, moments, owners, names))
+    rows = np.array(owners)
+    _, timed = _timed(table, rows, moments, owners)  # no gap is negative, so they are in order
+    stimuli = Stimuli(_timeline(data, rows, timed, rows, names))
     stimuli.add_all(Channel(stimuli.events.names, np.ones(len(owners))))
     stimuli.add_gaps(data)
     return stimuli.sequences(table, data, titles)

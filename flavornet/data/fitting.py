@@ -25,7 +25,7 @@ MOST_NUMBERED_CLASSES = 20
 
 def fit(found: Sequences, data: DataFile, groups: dict[str, str], training: Flags, untested: Flags) -> dict[str, Any]:
     """Inputs come from the examples that are learned from, and labels from all that are not tested."""
-    heard = training[found.owners]
+    heard, _ = found.heard(training)
     codes, values = found.codes[heard], found.values[heard]
     counts = np.bincount(codes, minlength=len(found.names))
     vocabulary = sorted(found.names[code] for code in np.flatnonzero(counts >= (data.min_count or 1)))

@@ -6,7 +6,8 @@ from attrs import define
 from flavornet.data import cells
 from flavornet.data.layout import END, NEXT, DataFile
 from flavornet.data.sequences import Sequences
-from flavornet.network.arrays import Flags, Floats, Integers
+from flavornet.data.table import given
+from flavornet.network.arrays import Codes, Flags, Floats, Integers
 from flavornet.network.time import NEVER
 from flavornet.schema.problems import quoted
 
@@ -15,9 +16,9 @@ from flavornet.schema.problems import quoted
 class Questions:
     """One for each example, or for each event."""
 
-    owners: Integers
+    owners: Codes
     times: Integers
-    rows: Integers
+    rows: Codes
     events: list[str]  # the one that each follows; empty for a whole example
     labels: list[str]  # empty where there is none
     numbers: Floats  # [question, column], NaN where there is none; under `next`, the time to the next event
@@ -26,7 +27,7 @@ class Questions:
 
     @property
     def targeted(self) -> Flags:
-        targeted: Flags = np.array(list(map(bool, self.labels)), dtype=bool) | ~np.isnan(self.numbers).all(axis=1)
+        targeted: Flags = given(self.labels) | ~np.isnan(self.numbers).all(axis=1)
         return targeted
 
 
@@ -39,16 +40,17 @@ def questions(found: Sequences, data: DataFile, *, measured: bool = False, finis
         owners, rows = np.unique(found.example_of, return_index=True)
         times, names = np.full(len(found), NEVER), [""] * len(found)
 
-    def source(column: str) -> Integers:
+    def source(column: str) -> Codes:
         return rows if events else np.array(found.column(column)[1])
 
     labels, numbers = [""] * len(owners), np.empty((len(owners), 0))
     missing: Flags = np.zeros(len(owners), dtype=bool)
     present = bool(data.target_columns) and all(column in table.columns for column in data.target_columns)
     if data.target == NEXT and events:
-        ending = END if data.with_end and finished else ""
-        labels = [ending if name == END else name for name in events.following]
-        missing = np.array([not name for name in events.following], dtype=bool)
+        labels = events.following
+        missing = ~given(labels)
+        if not (data.with_end and finished):
+            labels = ["" if name == END else name for name in labels]
         numbers = events.waits[:, None] if data.with_time else numbers
     elif present and (measured or isinstance(data.target, tuple)):
         numbers = np.column_stack([cells.numbers(table, c, padded=True)[source(c)] for c in data.target_columns])

@@ -8,6 +8,7 @@ import json
 import lzma
 import zipfile
 import zlib
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from pathlib import Path
@@ -29,6 +30,7 @@ Row = Sequence[str]
 COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",\t;| "
+ROWS_AT_ONCE = 10_000
 TITLE_LINES = 30  # that may stand above the header
 STRAY_QUOTE = "a quotation mark is not closed properly; if such marks are ordinary text here, write quoted: false"
 
@@ -37,10 +39,21 @@ STRAY_QUOTE = "a quotation mark is not closed properly; if such marks are ordina
 class Sheet:
     header: Row
     header_line: int = 1
-    rows: list[Row]
-    lines: list[int]  # of each row
+    columns: list[list[str]]
+    lines: "array[int]" = field(factory=lambda: array("i"))  # of each row
     semicolons: bool = False  # which go with decimal commas
     notices: list[str] = field(factory=list)
+
+    @classmethod
+    def of(cls, header: Row, numbered: Iterable[tuple[int, Row]], header_line: int = 1) -> "Sheet":
+        """Rows are let go as they are read, and equal cells nearby become one string."""
+        sheet, rest = cls(header=header, header_line=header_line, columns=[[] for _ in header]), iter(numbered)
+        while some := list(islice(rest, ROWS_AT_ONCE)):
+            lines, rows = zip(*some, strict=True)
+            sheet.lines.extend(lines)
+            for column, cells in zip(sheet.columns, zip(*rows, strict=True), strict=True):
+                column += map(dict(zip(cells, cells, strict=True)).__getitem__, cells)
+        return sheet
 
 
 def label(path: Path) -> str:
@@ -99,7 +112,7 @@ def _parquet(path: Path) -> Sheet:
     with failing_as(f"{label(path)}: this is no readable Parquet file"), connect() as database:
         header = column_names(database, path)
         rows: list[Row] = list(database.execute(f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {source}").fetchall())
-    return Sheet(header=header, rows=rows, lines=list(range(1, len(rows) + 1)))
+    return Sheet.of(header, enumerate(rows, 1))
 
 
 def _json(text: str, path: Path) -> Sheet:
@@ -118,8 +131,7 @@ def _json(text: str, path: Path) -> Sheet:
     except RecursionError:
         raise ScenarioError(f"{label(path)}:{line or 1}: this JSON is nested too deeply") from None
     header = list({name: None for record in records.values() for name in record})
-    rows: list[Row] = [[record.get(name, "") for name in header] for record in records.values()]
-    return Sheet(header=header, rows=rows, lines=list(records))
+    return Sheet.of(header, ((line, [record.get(name, "") for name in header]) for line, record in records.items()))
 
 
 def _flattened(record: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -223,12 +235,12 @@ def _below_header(numbered: Iterable[tuple[int, Row]], path: Path, data: DataFil
     first, header = (1, list(data.columns)) if data.columns else next(filled, (0, []))
     if not header:
         raise _empty(path)
-    sheet = Sheet(header=header, header_line=first, rows=[], lines=[])
-    for line, row in filled:
-        if row != header:  # files that were joined repeat it
-            sheet.rows.append(row if len(row) == len(header) else _widened(row, header, data, f"{label(path)}:{line}"))
-            sheet.lines.append(line)
-    return sheet
+    rows = (
+        (line, row if len(row) == len(header) else _widened(row, header, data, f"{label(path)}:{line}"))
+        for line, row in filled
+        if row != header  # files that were joined repeat it
+    )
+    return Sheet.of(header, rows, first)
 
 
 def _widened(row: Row, header: Row, data: DataFile, place: str) -> Row:

@@ -5,41 +5,50 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define, evolve
 
+from flavornet.data.layout import END
 from flavornet.data.table import Table
 from flavornet.errors import counted
-from flavornet.network.arrays import Flags, Floats, Integers
+from flavornet.network.arrays import Codes, Flags, Floats, Integers, owners_of, selection, zeros
+from flavornet.network.time import TICKS
 from flavornet.schema.problems import Invalid, quoted
+
+
+def renumbered(owners: Codes, chosen: Flags) -> Integers:
+    """Some examples' numbers among those that are chosen."""
+    return zeros(len(owners)) if chosen.sum() == 1 else (np.cumsum(chosen) - 1)[owners]
 
 
 @define(eq=False, kw_only=True)
 class Events:
     """The moments at which an answer can be asked for, in their order within each sequence."""
 
-    owners: Integers  # the example that each belongs to
+    owners: Codes  # the example that each belongs to
     times: Integers
-    rows: Integers
+    rows: Codes
     names: list[str]
-    following: list[str]  # the next event's name, or END
-    waits: Floats  # the time to the next event; NaN for the last
+    last: Flags  # whether each ends its sequence
+    spans: Floats | None = None  # the `waits`, where `times` were moved apart afterwards
     legal: Sequence[str] = ()  # what may follow
 
-    def take(self, chosen: Integers) -> "Events":
-        picked = chosen.tolist()
-        return Events(
-            owners=self.owners[chosen],
-            times=self.times[chosen],
-            rows=self.rows[chosen],
-            names=[self.names[event] for event in picked],
-            following=[self.following[event] for event in picked],
-            waits=self.waits[chosen],
-            legal=[self.legal[event] for event in picked] if self.legal else (),
-        )
+    @property
+    def following(self) -> list[str]:
+        """The next event's name, or END."""
+        following = self.names[1:]
+        following += [END] * bool(self.names)
+        for event in np.flatnonzero(self.last).tolist():
+            following[event] = END
+        return following
+
+    @property
+    def waits(self) -> Floats:
+        """The time to the next event; NaN for the last."""
+        return np.where(self.last, np.nan, np.diff(self.times, append=0) / TICKS) if self.spans is None else self.spans
 
 
 @define(eq=False, kw_only=True)
 class Sequences:
     table: Table
-    example_of: Integers  # each row's
+    example_of: Codes  # each row's
     titles: list[str]
     names: list[str]
     owners: Integers  # this and the next three are the columns of the stimuli
@@ -51,6 +60,7 @@ class Sequences:
     events: Events | None = None  # where there are answers along the way
     words: Sequence[str] = ()  # each example's word in question
     groups: Sequence[str] = ()  # where examples hear each other's rows: the sequence that each is part of
+    until: Integers | None = None  # where examples are stretches of one sequence: up to when each hears its stimuli
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -58,6 +68,16 @@ class Sequences:
     @property
     def notices(self) -> list[str]:
         return self.table.notices
+
+    def heard(self, chosen: Flags) -> tuple[Integers | slice, Integers]:
+        """The stimuli of some examples, and which of those examples each belongs to."""
+        if self.until is None:
+            rows = selection(chosen[self.owners])
+            return rows, renumbered(self.owners[rows], chosen)
+        heard = [np.flatnonzero(self.times <= until) for until in self.until[chosen].tolist()]
+        return selection(heard[0] if len(heard) == 1 else np.concatenate(heard)), owners_of(
+            np.cumsum([0, *map(len, heard)])
+        )
 
     def column(self, name: str) -> tuple[list[str], list[int]]:
         """Each example's value, which any one of its rows may give, and that row."""
@@ -84,18 +104,14 @@ class Sequences:
         if learned < 2:
             raise Invalid(f"one sequence of {counted(count, 'event')} is too short to hold a part of it out")
         stops = np.unique([learned, untested, count])
-        parts = np.searchsorted(stops, np.arange(count), side="right")
-        heard = [np.flatnonzero(self.times <= events.times[stop - 1]) for stop in stops.tolist()]
-        stimuli, example_of = np.concatenate(heard), np.empty_like(self.example_of)
+        parts = np.repeat(np.arange(len(stops), dtype=np.int8), np.diff(stops, prepend=0))
+        example_of = np.empty(len(self.example_of), dtype=np.int8)
         example_of[events.rows] = parts
         divided = evolve(
             self,
             example_of=example_of,
             titles=[f"{self.titles[0]}, to event {stop:,}" for stop in stops.tolist()],
-            owners=np.repeat(np.arange(len(stops)), list(map(len, heard))),
-            times=self.times[stimuli],
-            codes=self.codes[stimuli],
-            values=self.values[stimuli],
             events=evolve(events, owners=parts),
+            until=events.times[stops - 1],
         )
         return divided, (stops > learned) & (stops <= untested), stops > untested

@@ -91,7 +91,7 @@ def _answers_each_row(table: Table, data: DataFile) -> bool:
     """Whether the target belongs to each row, as it must if it is feedback or changes within sequences."""
     if data.same or any(column in flat(data.feedback) for column in data.target_columns):
         return True
-    owners = events.sequence_numbers(table, data)[0] if data.target_columns else []
+    owners = events.sequence_numbers(table, data)[0].tolist() if data.target_columns else []
     for column in data.target_columns:
         given: defaultdict[int, dict[int, str]] = defaultdict(dict)
         for row, (owner, cell) in enumerate(zip(owners, table.cells(column, blank=True), strict=True)):

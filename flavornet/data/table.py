@@ -1,11 +1,13 @@
 """The chosen columns of some files, as text, with the place of every row."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from attrs import define, evolve, field
 
 from flavornet import limits
@@ -13,6 +15,7 @@ from flavornet.data import readers
 from flavornet.data.headers import folded, matches, matching, named
 from flavornet.data.layout import FILENAME, DataFile
 from flavornet.errors import LimitError, ScenarioError, counted, listing, suggestion
+from flavornet.network.arrays import Flags
 from flavornet.schema.problems import Invalid, quoted
 
 SHOWN = 10
@@ -23,7 +26,7 @@ Parsed = TypeVar("Parsed")
 class Table:
     columns: dict[str, list[str]]  # under the names that the scenario gives them
     files: list[str]
-    lines: list[int]  # or rows, in Parquet; 0 where a row was not read from a file
+    lines: MutableSequence[int]  # or rows, in Parquet; 0 where a row was not read from a file
     decimal: str | None = None
     semicolons: bool = False
     notices: list[str] = field(factory=list)  # of all that was not taken just as it stands
@@ -83,9 +86,14 @@ class Table:
             self,
             columns={name: list(compress(cells, kept)) for name, cells in self.columns.items()},
             files=list(compress(self.files, kept)),
-            lines=list(compress(self.lines, kept)),
+            lines=array("i", compress(self.lines, kept)),
             notices=[*self.notices, *notices],
         )
+
+
+def given(cells: Sequence[str]) -> Flags:
+    """Those that are not empty."""
+    return np.fromiter(map(bool, cells), dtype=bool, count=len(cells))
 
 
 def empty(column: str) -> str:
@@ -96,11 +104,11 @@ def read_table(paths: Sequence[Path], data: DataFile, wanted: Sequence[str], opt
     """A name with * stands for the columns that it matches in the first file."""
     if (size := sum(path.stat().st_size for path in paths)) > limits.DATA_BYTES:
         raise LimitError(f"{readers.label(paths[0])}: {size:,} bytes of data pass the limit of {limits.DATA_BYTES:,}")
-    table = Table({}, [], [], data.decimal)
+    table = Table({}, [], array("i"), data.decimal)
     for path in paths:
         sheet = readers.read(path, data, [*wanted, *optional])
         place, header = f"{readers.label(path)}:{sheet.header_line}", sheet.header
-        if not sheet.rows:
+        if not sheet.lines:
             raise ScenarioError(f"{place}: there are no rows below the header")
         if not table.lines:
             present = [name for name in optional if named(header, [name])]
@@ -109,14 +117,14 @@ def read_table(paths: Sequence[Path], data: DataFile, wanted: Sequence[str], opt
             found = [index for index, column in enumerate(header) if column.strip() == name]
             found = found or [index for index, column in enumerate(header) if folded(column) == folded(name)]
             if len(found) == 1:
-                cells += [row[found[0]] for row in sheet.rows]
+                cells += sheet.columns[found[0]]
             elif found:
                 raise ScenarioError(f"{place}: {len(found)} columns are called {quoted(name)}; rename one")
             elif name == FILENAME:
-                cells += [readers.uncompressed_name(path).stem] * len(sheet.rows)
+                cells += [readers.uncompressed_name(path).stem] * len(sheet.lines)
             else:
                 raise ScenarioError(f"{place}: there is no column {quoted(name)}; {_repair(name, header, wanted)}")
-        table.files += [readers.label(path)] * len(sheet.rows)
+        table.files += [readers.label(path)] * len(sheet.lines)
         table.lines += sheet.lines
         table.semicolons |= sheet.semicolons
         table.notices += sheet.notices

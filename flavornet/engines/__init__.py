@@ -6,6 +6,7 @@ from attrs import frozen
 
 from flavornet.network.arrays import Flags, Floats, Integers
 from flavornet.network.job import Job
+from flavornet.network.paging import Pager
 
 
 @frozen(eq=False, kw_only=True)
@@ -23,6 +24,7 @@ class Engine(Protocol):
     """An engine is bound to one network, one set of examples and the state that it changes."""
 
     job: Job
+    pager: Pager | None  # of a long stream
 
     def advance(self, budget: int) -> None:
         """Present up to so many examples."""

@@ -12,11 +12,14 @@ from flavornet.engines import Engine
 from flavornet.engines.messages.engine import MessageEngine
 from flavornet.errors import FlavornetError, listing, suggestion
 from flavornet.flavors.daemons import Daemon
+from flavornet.network import paging
 from flavornet.network.arrays import Floats
 from flavornet.network.examples import Examples
 from flavornet.network.job import SUMMARIES, SUMMARY
 from flavornet.network.network import Network
+from flavornet.network.paging import Pager
 from flavornet.network.rules import Settings
+from flavornet.network.scores import Condensed
 from flavornet.network.state import FAULT, PASSES, POSITION, RUNNING, STATUS, TrainingState
 
 ENGINES = ("simpy", "compiled")
@@ -30,6 +33,7 @@ class Machinery:
     name: str = "simpy"
     dribble: Dribble | None = None  # takes every message
     daemons: Sequence[Daemon] = ()
+    condensing: bool = False  # whether a long stream's answers may be let go once they are scored
 
     def __attrs_post_init__(self) -> None:
         if self.name not in ENGINES:
@@ -41,11 +45,16 @@ class Machinery:
             )
 
     def engine(self, network: Network, examples: Examples, settings: Settings, state: TrainingState) -> Engine:
+        arguments, pause = (network, examples, settings, state), interrupts.deliver
+        pager = (
+            Pager(*arguments, self.condensing) if len(state.rows) == 1 and paging.suits(examples, settings) else None
+        )
         if self.name == "simpy":
-            return MessageEngine(network, examples, settings, state, self.dribble, self.daemons, interrupts.deliver)
+            return MessageEngine(*arguments, self.dribble, self.daemons, pause, pager)
         from flavornet.engines.compiled.engine import CompiledEngine
+        from flavornet.engines.compiled.streams import StreamEngine
 
-        return CompiledEngine(network, examples, settings, state, interrupts.deliver)
+        return StreamEngine(*arguments, pause, pager) if pager else CompiledEngine(*arguments, pause)
 
 
 def budgets() -> Iterator[int]:
@@ -106,9 +115,15 @@ class Trainer:
     @property
     def all_readings(self) -> Floats:
         """[run, reading, output], from the last pass that learned nothing; NaN for a run that diverged."""
-        readings = np.array(self.engine.job.answers).reshape(len(self.state.rows), -1, self.engine.job.outputs)
+        job, pager = self.engine.job, self.engine.pager
+        readings = np.array(pager.answers if pager else job.answers).reshape(len(self.state.rows), -1, job.outputs)
         readings[self.state.rows[:, FAULT] >= 0] = np.nan
         return readings
+
+    @property
+    def condensed(self) -> Condensed | None:
+        """What is kept in place of the readings, if they were let go."""
+        return self.engine.pager.condensed if self.engine.pager else None
 
     @property
     def all_responses(self) -> Floats | None:

@@ -9,7 +9,8 @@ import numpy as np
 from flavornet import files
 from flavornet.dribble.spreadsheet import inert
 from flavornet.network.arrays import Floats
-from flavornet.network.scores import Scores, candidates, wanted
+from flavornet.network.examples import wanted
+from flavornet.network.scores import Scores, candidates
 
 Columns = dict[str, list[Any]]
 OUTPUT = "output."

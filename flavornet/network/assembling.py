@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from flavornet import limits
 from flavornet.errors import LimitError
-from flavornet.network.arrays import Flags, Floats, Integers, offsets, run_starts
+from flavornet.network.arrays import Flags, Floats, Integers, Selection, offsets, rising, run_starts, zeros
 from flavornet.network.examples import Baseline, Examples, GapScale
+from flavornet.network.lazy_matrix import LazyMatrix
 from flavornet.network.network import Network
 from flavornet.network.time import NEVER
 from flavornet.network.timing import timed
@@ -33,21 +34,13 @@ class Readings:
 
     examples: Integers
     times: Integers
-    targets: Floats
+    targets: LazyMatrix
     named: Flags
     legal: Flags | None = None
     weights: Floats | None = None
     next_gap: GapScale | None = None
     baseline: Baseline | None = None
     tags: Mapping[str, NDArray[np.object_]] = field(factory=dict)
-
-
-def blank_targets(readings: int, outputs: int) -> Floats:
-    if readings * outputs > limits.TARGET_VALUES:
-        raise LimitError(
-            f"{readings:,} answers of {outputs:,} outputs pass the limit of {limits.TARGET_VALUES:,} values"
-        )
-    return np.full((readings, outputs), np.nan)
 
 
 def assemble(
@@ -65,26 +58,30 @@ def assemble(
     count = len(titles)
     manner = [column for column in (stimuli.ports, stimuli.durations) if column is not None]
     place = stimuli.examples, stimuli.times, *manner, stimuli.nodes
-    # Sorting by value too makes a sum independent of the order in which its terms were written.
-    order = np.lexsort((stimuli.values, *reversed(place)))
-    first = run_starts(*(column[order] for column in place))
-    values, kept = np.add.reduceat(stimuli.values[order], first), order[first]
+    kept: Selection = slice(None)  # a long stream is mostly in order, and is then spared a copy
+    values = stimuli.values
+    if not rising(*place):
+        # Sorting by value too makes a sum independent of the order in which its terms were written.
+        order = np.lexsort((stimuli.values, *reversed(place)))
+        first = run_starts(*(column[order] for column in place))
+        values, kept = np.add.reduceat(stimuli.values[order], first), order[first]
     owners, times, nodes = stimuli.examples[kept], stimuli.times[kept], stimuli.nodes[kept]
     ports, durations = (
-        np.zeros(len(kept), dtype=np.int64) if column is None else column[kept]
-        for column in (stimuli.ports, stimuli.durations)
+        zeros(len(times)) if column is None else column[kept] for column in (stimuli.ports, stimuli.durations)
     )
 
-    events = np.bincount(owners[run_starts(owners, times)], minlength=count)
+    starts = np.searchsorted(owners, np.arange(count + 1))
+    events = np.diff(starts)
+    if events.max(initial=0) > limits.EVENTS:  # some of those stimuli may come together
+        events = np.bincount(owners[run_starts(owners, times)], minlength=count)
     if events.max(initial=0) > limits.EVENTS:
         raise LimitError(
             f'the example "{titles[int(events.argmax())]}" has {events.max():,} events; the limit is {limits.EVENTS:,}'
         )
 
-    ranks = np.lexsort((readings.times, readings.examples))
-    rows = ranks if (np.diff(ranks) < 0).any() else slice(None)  # targets are large, and mostly in order already
+    rows = slice(None) if rising(readings.examples, readings.times) else np.lexsort((readings.times, readings.examples))
     examples = Examples(
-        offsets=offsets(owners, count),
+        offsets=starts,
         times=times,
         nodes=nodes,
         values=values,
@@ -92,7 +89,7 @@ def assemble(
         durations=durations,
         reading_offsets=offsets(readings.examples, count),
         reading_times=readings.times[rows],
-        targets=readings.targets[rows],
+        target_rows=readings.targets.take(rows),
         named=readings.named[rows],
         ends=np.full(count, NEVER) if until is None else until,
         titles=titles,
@@ -100,7 +97,7 @@ def assemble(
         legal=None if readings.legal is None else readings.legal[rows],
         weights=None if readings.weights is None else readings.weights[rows],
         next_gap=readings.next_gap,
-        baseline=readings.baseline and evolve(readings.baseline, answers=readings.baseline.answers[rows]),
+        baseline=readings.baseline and evolve(readings.baseline, answers=readings.baseline.answers.take(rows)),
         reading_tags={tag: column[rows] for tag, column in readings.tags.items()},
     )
     return timed(network, examples)

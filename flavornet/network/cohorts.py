@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flavornet.network.arrays import Flags, Integers, offsets, run_starts
+from flavornet.network.arrays import Flags, Integers, blocks, offsets, run_starts
 from flavornet.network.examples import Examples
 from flavornet.network.network import WEIGHT, Network
 
@@ -48,14 +48,15 @@ def divide(network: Network, examples: Examples) -> tuple[Cohorts, Projections]:
     sizes = np.array([len(group.nodes) for group in network.groups])
     whole = np.ones(len(sizes), dtype=bool)
     learned = network.learned[network.span(WEIGHT)]
-    manner = network.delay, network.port, network.passive
+    group_of, manner = network.group_of.astype(np.int32), (network.delay, network.port, network.passive)
     for reached, *occasion in (
-        (network.group_of[examples.nodes], examples.owners, examples.times, examples.ports, examples.durations),
-        (network.group_of[network.receiver], network.sender, *manner, learned),
+        (group_of[examples.nodes], examples.owners, examples.times, examples.ports, examples.durations),
+        (group_of[network.receiver], network.sender, *manner, learned),
     ):
-        starts = run_starts(reached, *occasion)
-        partial = np.diff(starts, append=len(reached)) != sizes[reached[starts]]
-        whole[reached[starts[partial]]] = False
+        bounds = run_starts(reached, *occasion)
+        for block in blocks(len(bounds)):
+            groups, counts = reached[bounds[block]], np.diff(bounds[block.start : block.stop + 1], append=len(reached))
+            whole[groups[counts[: len(groups)] != sizes[groups]]] = False
 
     alone = ~whole[network.group_of]
     first = run_starts(network.group_of, np.where(alone, np.arange(len(alone)), -1))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from flavornet.network.arrays import Flags, Floats, Integers
-from flavornet.network.scores import Scores, choices, wanted
+from flavornet.network.arrays import Flags, Floats, Integers, selection
+from flavornet.network.scores import Scores, choices, of_labels
 
 LEAST_PROBABILITY = 1e-15  # so that one label that was never seen does not make the log loss infinite
 
@@ -46,10 +46,9 @@ class Comparison:
         return data
 
 
-def log_loss(probabilities: Floats, labels: Integers) -> float:
-    """A label below 0 has no output."""
-    own = np.where(labels >= 0, probabilities[np.arange(len(labels)), np.maximum(labels, 0)], 0.0)
-    return float(-np.log(np.clip(own, LEAST_PROBABILITY, 1.0)).mean()) + 0.0
+def log_loss(probabilities: Floats) -> float:
+    """Given those of the right labels."""
+    return float(-np.log(np.clip(probabilities, LEAST_PROBABILITY, 1.0)).mean()) + 0.0
 
 
 def auc(answers: Floats, labels: Integers, taking_part: Flags) -> float | None:
@@ -70,16 +69,19 @@ def compare(scores: Scores, counts: Sequence[int], loss: str) -> Comparison:
     accuracy = losses = areas = None
     recall = {}
     if examples.named.any():
-        targets = examples.label_targets[examples.named_rows]
-        labels, both = wanted(targets), (scores.readings[examples.named_rows], scores.guesses(counts))
-        right = [chosen == labels for chosen in (scores.decisions[examples.named], choices(both[1], targets))]
-        accuracy = Pair(*(float(own.mean()) for own in right))
-        for label in np.unique(labels[labels >= 0]).tolist():
-            recall[scores.outputs[label]] = Pair(*(float(own[labels == label].mean()) for own in right))
+        labels, (guessed_right, guessed_odds) = examples.labels, _guessed(scores, counts)
+        right, known = (scores.right, guessed_right), labels >= 0
+        accuracy, totals = Pair(*(float(own.mean()) for own in right)), np.bincount(labels[known])
+        hits = [np.bincount(labels[own & known], minlength=len(totals)) for own in right]
+        for label in np.flatnonzero(totals).tolist():
+            recall[scores.outputs[label]] = Pair(*(float(own[label] / totals[label]) for own in hits))
         if loss == "softmax":
-            losses = Pair(*(log_loss(answers, labels) for answers in both))
-        area, of_baseline = (auc(answers, labels, ~np.isnan(targets)) for answers in both)
-        areas = None if area is None else Pair(area, of_baseline)
+            losses = Pair(log_loss(scores.of_labels), log_loss(guessed_odds))
+        if not scores.condensed:  # it needs every answer
+            guesses, targets = map(np.concatenate, zip(*scores.guesses(counts), strict=True))
+            both = scores.readings[selection(examples.named)], guesses
+            area, of_baseline = (auc(answers, labels, ~np.isnan(targets)) for answers in both)
+            areas = None if area is None else Pair(area, of_baseline)
     return Comparison(
         of_labels=rule.of_labels if rule else "the commonest label",
         of_numbers=rule.of_numbers if rule else "the median",
@@ -91,7 +93,19 @@ def compare(scores: Scores, counts: Sequence[int], loss: str) -> Comparison:
     )
 
 
+def _guessed(scores: Scores, counts: Sequence[int]) -> tuple[Flags, Floats]:
+    """For each named target: whether the baseline chose it, and the probability that it gave to it."""
+    labels, first = scores.examples.labels, 0
+    right, odds = np.empty(len(labels), dtype=bool), np.empty(len(labels))
+    for guesses, targets in scores.guesses(counts):
+        rows = slice(first, first := first + len(guesses))
+        right[rows], odds[rows] = choices(guesses, targets) == labels[rows], of_labels(guesses, labels[rows])
+    return right, odds
+
+
 def _absolute_errors(scores: Scores) -> dict[str, Pair]:
+    if scores.condensed:  # whose targets are all labels
+        return {}
     examples, errors = scores.examples, {}
     numbers = ~np.isnan(examples.targets)
     numbers[examples.named, : examples.label_outputs] = False
@@ -99,7 +113,7 @@ def _absolute_errors(scores: Scores) -> dict[str, Pair]:
         return {}
     targets = scores.in_units(examples.targets)
     answers = scores.in_units(scores.readings)
-    guesses = scores.in_units(examples.baseline.answers) if examples.baseline else None
+    guesses = scores.in_units(examples.baseline.answers[:]) if examples.baseline else None
     for output in np.flatnonzero(numbers.any(axis=0)).tolist():
         own = numbers[:, output], output
         missed = None if guesses is None else float(np.abs(guesses[own] - targets[own]).mean())

@@ -9,8 +9,17 @@ from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from flavornet import limits
-from flavornet.network.arrays import Flags, Floats, Integers, ranges
+from flavornet.network.arrays import Flags, Floats, Integers, owners_of, ranges, selection
+from flavornet.network.lazy_matrix import LazyMatrix
 from flavornet.network.time import NEVER
+
+UNSEEN = -2
+
+
+def wanted(targets: Floats) -> Integers:
+    """The output that each named target asks for; UNSEEN if its label has no node."""
+    asked = targets > 0
+    return np.where(asked.any(axis=-1), np.where(asked, targets, 0.0).argmax(axis=-1), UNSEEN)
 
 
 @frozen
@@ -36,7 +45,7 @@ class Baseline:
 
     of_labels: str  # the rule's name in a report
     of_numbers: str
-    answers: Floats  # [reading, output]
+    answers: LazyMatrix
 
 
 @frozen(eq=False, slots=False, repr=False)
@@ -55,7 +64,7 @@ class Examples:
     durations: Integers  # how long each stimulus is held; 0 for an instant
     reading_offsets: Integers  # example -> its readings
     reading_times: Integers
-    targets: Floats  # [reading, output]
+    target_rows: LazyMatrix
     named: Flags  # the readings whose target was given as a name
     ends: Integers  # NEVER where the example runs until the network is quiet
     titles: Sequence[str]
@@ -77,27 +86,40 @@ class Examples:
         return self.reading_offsets[1:] - 1
 
     @cached_property
-    def named_rows(self) -> Flags | slice:
-        """`named`, but as a slice where it can be, which spares a long stream's targets a copy."""
-        count = int(self.named.sum())
-        return slice(count) if self.named[:count].all() else self.named
+    def targets(self) -> Floats:
+        """[reading, output]. Where a long stream must get by, `target_rows` and the next two take its place."""
+        return self.target_rows[:]
+
+    @cached_property
+    def targeted(self) -> Flags:
+        """The readings that have a target for any output."""
+        return self.target_rows.of_each(lambda targets: ~np.isnan(targets).all(axis=1))
+
+    @cached_property
+    def labels(self) -> Integers:
+        """For each reading that is `named`, the output that it asks for, or UNSEEN."""
+        named = self.target_rows.take(selection(self.named))
+        return named.of_each(lambda targets: wanted(self.only_labels(targets)).astype(np.int32))
 
     @property
     def label_outputs(self) -> int:
         """How many outputs there are besides the time to the next event."""
-        return int(self.targets.shape[1]) - (self.next_gap is not None)
+        return self.target_rows.width - (self.next_gap is not None)
+
+    def only_labels(self, targets: Floats) -> Floats:
+        """The targets among which a label is chosen, in which the time to the next event takes no part."""
+        if self.next_gap is None:
+            return targets
+        return np.where(np.arange(self.target_rows.width) < self.label_outputs, targets, np.nan)
 
     @cached_property
     def label_targets(self) -> Floats:
-        """The targets among which a label is chosen, in which the time to the next event takes no part."""
-        if self.next_gap is None:
-            return self.targets
-        return np.where(np.arange(self.targets.shape[1]) < self.label_outputs, self.targets, np.nan)
+        return self.only_labels(self.targets)
 
     @cached_property
     def owners(self) -> Integers:
         """The example that each stimulus belongs to."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     @cached_property
     def last_events(self) -> Integers:
@@ -108,18 +130,21 @@ class Examples:
         np.maximum.at(last, self.owners, self.times + self.durations)
         return last
 
-    def windows(self, targets: int) -> tuple[Integers, Integers]:
-        """Stretches of so many targets, or whole examples for 0: where each example's begin, and their readings."""
-        if not targets:
+    def windows(self, size: int, targets_only: bool = True) -> tuple[Integers, Integers]:
+        """Stretches of so many targets, or whole examples for 0: where each example's begin, and their readings.
+
+        Unless `targets_only`, readings without a target count too.
+        """
+        if not size:
             return np.arange(len(self) + 1), self.reading_offsets
-        counts = np.diff(self.reading_offsets)
-        targeted = np.asarray(~np.isnan(self.targets).all(axis=1))
-        before: Integers = np.cumsum(targeted) - targeted
-        before -= np.repeat(before[self.reading_offsets[:-1]], counts)
-        begins = targeted & (before % targets == 0) & (before > 0)
-        begins[self.reading_offsets[:-1]] = True
-        starts = np.append(np.flatnonzero(begins), len(begins))
-        return np.searchsorted(starts, self.reading_offsets), starts
+        counting = np.flatnonzero(self.targeted) if targets_only else np.arange(len(self.named))
+        first = np.searchsorted(counting, self.reading_offsets)
+        counts = np.maximum(-(-np.diff(first) // size), 1)
+        window_offsets = np.concatenate(([0], np.cumsum(counts)))
+        within = ranges(np.zeros_like(counts), counts)
+        starts, later = np.repeat(self.reading_offsets[:-1], counts), within > 0
+        starts[later] = counting[(np.repeat(first[:-1], counts) + size * within)[later]]
+        return window_offsets, np.append(starts, len(self.named))
 
     def repeated(self, times: int) -> "Examples":
         """Each example so many times in a row."""
@@ -138,7 +163,7 @@ class Examples:
             durations=self.durations[stimuli],
             reading_offsets=np.concatenate(([0], np.cumsum(reading_counts))),
             reading_times=self.reading_times[readings],
-            targets=self.targets[readings],
+            target_rows=self.target_rows.take(readings),
             named=self.named[readings],
             ends=self.ends[chosen],
             titles=[self.titles[example] for example in chosen.tolist()],
@@ -147,6 +172,6 @@ class Examples:
             origins=self.origins and [self.origins[example] for example in chosen.tolist()],
             weights=None if self.weights is None else self.weights[readings],
             next_gap=self.next_gap,
-            baseline=self.baseline and evolve(self.baseline, answers=self.baseline.answers[readings]),
+            baseline=self.baseline and evolve(self.baseline, answers=self.baseline.answers.take(readings)),
             reading_tags={tag: column[readings] for tag, column in self.reading_tags.items()},
         )

@@ -56,8 +56,10 @@ class FiringCounter:
 
         def take_arrivals(cohort: int) -> Integers:
             known = fired.get(cohort, counts[:0])
-            fresh = np.setdiff1d(distinct(np.concatenate(arriving.pop(cohort))), known, assume_unique=True)
-            fired[cohort] = np.concatenate((known, fresh))
+            fresh = fired[cohort] = distinct(np.concatenate(arriving.pop(cohort)))
+            if len(known):
+                fresh = np.setdiff1d(fresh, known, assume_unique=True)
+                fired[cohort] = np.concatenate((known, fresh))
             counts[cohort] += len(fresh)
             return fresh
 
@@ -93,16 +95,12 @@ class FiringCounter:
         stimulated = self.cohorts.of_node[examples.nodes[rows]]
         order = np.argsort(stimulated, kind="stable")
         starts = run_starts(stimulated[order])
-        begins, ends = examples.times[rows][order], (examples.times[rows] + examples.durations[rows])[order]
-        return {
-            cohort: [begin, end[(end > begin) & (end <= examples.ends[example])]]
-            for cohort, begin, end in zip(
-                stimulated[order[starts]].tolist(),
-                np.split(begins, starts[1:]),
-                np.split(ends, starts[1:]),
-                strict=False,
-            )
-        }
+        found = {}
+        for cohort, own in zip(stimulated[order[starts]].tolist(), np.split(order, starts[1:]), strict=False):
+            begins, durations = examples.times[rows][own], examples.durations[rows][own]
+            ends = (begins + durations)[durations > 0]
+            found[cohort] = [begins, ends[ends <= examples.ends[example]]]
+        return found
 
     def _circling(self, fired: dict[int, Integers], counts: Integers, end: int) -> Integers:
         """The busiest node fires once a lap of its quickest loop, and so does all that hears it."""

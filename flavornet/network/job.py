@@ -81,18 +81,22 @@ def prepare(
     answers: bool,
     history: int,
     apart: bool = False,
+    paged: int = 0,
 ) -> Job:
+    """A stream that is `paged` has at most so many readings in a window. Each page brings its targets and answers."""
     runs, row_size = state.rows.shape
-    outputs = examples.targets.shape[1]
-    window_offsets, reading_offsets = examples.windows(settings.window)
-    counts = np.diff(reading_offsets)
+    outputs = examples.target_rows.width
+    window_offsets, reading_offsets = (
+        (np.arange(2), np.array([0, paged])) if paged else examples.windows(settings.window)
+    )
+    counts, targets = np.diff(reading_offsets), np.zeros(0) if paged else examples.targets.reshape(-1)
     most = int(counts.max()) * outputs * lanes
     in_place = runs == lanes == 1
     seated: NDArray[Any] = state.rows.reshape(-1) if in_place else aligned(row_size * lanes)
     if not in_place:
         seated[STATUS * lanes : (STATUS + 1) * lanes] = DONE
         seated[POSITION * lanes] = state.rows[0, POSITION]
-    answers_size = examples.targets.size if answers else 0
+    answers_size = targets.size if answers else 0
     responses_size = 2 * len(examples) if answers and settings.respond else 0
     tolerance = settings.tolerance or 0.0
     return Job(
@@ -113,8 +117,8 @@ def prepare(
         windowed=settings.window > 0,
         window_offsets=window_offsets,
         reading_offsets=reading_offsets,
-        readings_each=int(counts[0]) if (counts == counts[0]).all() else 0,
-        targets=examples.targets.reshape(-1),
+        readings_each=int(counts[0]) if (counts == counts[0]).all() and not paged else 0,
+        targets=targets,
         outputs=outputs,
         labels=examples.label_outputs,
         weighted=examples.weights is not None,
@@ -144,3 +148,8 @@ def prepare(
         max_passes=settings.max_passes,
         dropout=float(settings.dropout),
     )
+
+
+def for_python(job: Job) -> Job:
+    """A memoryview gives Python's own numbers, several times faster than an array gives NumPy's."""
+    return Job(*(item.data if isinstance(item, np.ndarray) else item for item in job))  # type: ignore[arg-type]

@@ -93,6 +93,12 @@ def advance(engine: Steps, job: Job, lanes: float, budget: int, windows: int) ->
     return budget
 
 
+def upcoming(job: Job) -> int | None:
+    """The example that a single run presents next, if any. This begins its pass."""
+    position = int(job.state[POSITION])
+    return _next_example(job, position, 1) if job.cursor[BEGUN] or _begin_pass(job, 1, position) else None
+
+
 @formula
 def _next_example(job: Job, position: int, n: int) -> int:
     """The first lane's, whose timing all share."""

@@ -1,7 +1,7 @@
 """How well answers meet their targets. The functions take readings as [..., reading, output]."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from flavornet.network.arrays import Floats, Integers, in_blocks, ranges
-from flavornet.network.examples import Examples
+from flavornet.network.arrays import Flags, Floats, Integers, in_blocks, ranges, selection
+from flavornet.network.examples import Examples, wanted
+from flavornet.network.lazy_matrix import LazyMatrix
 from flavornet.network.time import TICKS
-
-UNSEEN = -2
 
 
 def candidates(readings: Floats, targets: Floats) -> Floats:
@@ -42,16 +41,10 @@ def response_times(responses: Floats) -> Floats:
     return np.where(responses[..., 0] >= 0, responses[..., 1], np.nan)
 
 
-@in_blocks
-def wanted(targets: Floats) -> Integers:
-    """The output that each named target asks for; UNSEEN if its label has no node."""
-    return np.where((targets > 0).any(axis=-1), np.nan_to_num(targets).argmax(axis=-1), UNSEEN)
-
-
 def label_counts(training: Examples) -> list[int]:
     """How often each output is the named target."""
-    labels = wanted(training.label_targets[training.named_rows])
-    return list(np.bincount(labels[labels >= 0], minlength=training.targets.shape[1]).tolist())
+    labels = training.labels
+    return list(np.bincount(labels[labels >= 0], minlength=training.target_rows.width).tolist())
 
 
 @in_blocks
@@ -70,13 +63,23 @@ def losses(readings: Floats, targets: Floats, loss: str) -> Floats:
     return total
 
 
+def of_labels(answers: Floats, labels: Integers) -> Floats:
+    """Each reading's answer at the output that it asks for; 0 where its label has no node."""
+    return np.where(labels >= 0, answers[np.arange(len(labels)), np.maximum(labels, 0)], 0.0)
+
+
 def figures(readings: Floats, examples: Examples, responses: Floats | None = None) -> dict[str, Floats]:
     """`max_error`, and where they apply `accuracy`, the share of `legal` choices, and the figures of responses."""
-    decided = decisions(readings, examples, responses)
-    found = {"max_error": worst_errors(readings, examples.targets).max(axis=-1)}
+    largest = worst_errors(readings, examples.targets).max(axis=-1)
+    found = _figures(examples, decisions(readings, examples, responses), largest, responses)
+    diverged = np.isnan(readings).all(axis=(-2, -1))
+    return {name: np.where(diverged, np.nan, values) for name, values in found.items()}
+
+
+def _figures(examples: Examples, decided: Integers, largest: Floats, responses: Floats | None) -> dict[str, Floats]:
+    found = {"max_error": largest}
     if examples.named.any():
-        targets = examples.label_targets[examples.named_rows]
-        found["accuracy"] = (decided[..., examples.named] == wanted(targets)).mean(axis=-1)
+        found["accuracy"] = (decided[..., examples.named] == examples.labels).mean(axis=-1)
     if examples.legal is not None and len(rows := np.flatnonzero(examples.legal.any(axis=-1))):
         chosen = decided[..., rows]
         found["legal"] = (examples.legal[rows, chosen] & (chosen >= 0)).mean(axis=-1)
@@ -85,8 +88,44 @@ def figures(readings: Floats, examples: Examples, responses: Floats | None = Non
         count = (~np.isnan(times)).sum(axis=-1)
         found["responded"] = count / len(examples)
         found["mean_response_time"] = np.nansum(times, axis=-1) / np.where(count, count, np.nan)
-    diverged = np.isnan(readings).all(axis=(-2, -1))
-    return {name: np.where(diverged, np.nan, values) for name, values in found.items()}
+    return found
+
+
+@frozen(eq=False)
+class Condensed:
+    """All that the scores of a stream of labels need, where its answers are too many to hold."""
+
+    examples: Examples
+    choices: Integers  # by reading
+    of_labels: Floats
+    largest_errors: Floats  # by example
+    squares: Floats  # of all its answers, summed
+    last: Floats  # [example, output]
+
+    @classmethod
+    def blank(cls, examples: Examples) -> "Condensed":
+        readings, count = len(examples.named), len(examples)
+        by_example = np.zeros(count), np.zeros(count), np.zeros((count, examples.target_rows.width))
+        return cls(examples, np.zeros(readings, dtype=np.int32), np.zeros(readings), *by_example)
+
+    def add(self, example: int, rows: slice, readings: Floats, targets: Floats) -> None:
+        """An example's readings come in order."""
+        if rows.start == self.examples.reading_offsets[example]:
+            self.largest_errors[example] = self.squares[example] = 0.0
+        self.choices[rows], self.of_labels[rows] = choices(readings, targets), of_labels(readings, wanted(targets))
+        self.largest_errors[example] = np.max(worst_errors(readings, targets), initial=self.largest_errors[example])
+        self.squares[example] += squares(readings)
+        self.last[example] = readings[-1]
+
+    def lose(self) -> None:
+        """A run that diverged has no answers."""
+        self.choices[:], self.of_labels[:], self.largest_errors[:], self.last[:] = -1, np.nan, np.nan, np.nan
+
+
+def squares(readings: Floats) -> float:
+    """One number that stands for some answers."""
+    with np.errstate(over="ignore"):
+        return float(np.square(readings).sum())
 
 
 @frozen(eq=False, slots=False, repr=False)
@@ -94,9 +133,15 @@ class Scores:
     """A set of examples with what the network answered."""
 
     examples: Examples
-    readings: Floats
+    _readings: Floats | Callable[[], Floats]  # or, beside `condensed`, how they are made again
     outputs: tuple[str, ...]  # their labels
     responses: Floats | None = None  # under `respond`: [example, 2], the output that responded or −1, and the time
+    condensed: Condensed | None = None
+
+    @cached_property
+    def readings(self) -> Floats:
+        """[reading, output]"""
+        return self._readings() if callable(self._readings) else self._readings
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name} {value:.4g}" for name, value in self.figures.items())
@@ -105,7 +150,7 @@ class Scores:
     @cached_property
     def answers(self) -> Floats:
         """[example, output]"""
-        return self.in_units(self.readings[self.examples.answer_rows])
+        return self.in_units(self.condensed.last if self.condensed else self.readings[self.examples.answer_rows])
 
     def in_units(self, levels: Floats) -> Floats:
         """With the time to the next event as a time, and not as the level that stands for it."""
@@ -116,14 +161,35 @@ class Scores:
     def labels(self) -> list[str | None]:
         """Each answer's highest output, or under `respond` the one that responded."""
         labels = self.examples.label_outputs
-        chosen = choices(self.answers[:, :labels], self.examples.targets[self.examples.answer_rows, :labels])
+        chosen = choices(self.answers[:, :labels], self.examples.target_rows[self.examples.answer_rows][:, :labels])
         if self.responses is not None:
             chosen = self.decisions[self.examples.answer_rows]
         return [self.outputs[choice] if choice >= 0 else None for choice in chosen.tolist()]
 
     @cached_property
     def decisions(self) -> Integers:
-        return decisions(self.readings, self.examples, self.responses)
+        return self.condensed.choices if self.condensed else decisions(self.readings, self.examples, self.responses)
+
+    @cached_property
+    def right(self) -> Flags:
+        """For each named target, whether it was the decision."""
+        right: Flags = self.decisions[self.examples.named] == self.examples.labels
+        return right
+
+    @property
+    def of_labels(self) -> Floats:
+        """For each named target, the answer at the output that it asks for."""
+        named = selection(self.examples.named)
+        return (
+            self.condensed.of_labels[named] if self.condensed else of_labels(self.readings[named], self.examples.labels)
+        )
+
+    def largest_error(self, example: int) -> float:
+        """But for the time to the next event."""
+        if self.condensed:
+            return float(self.condensed.largest_errors[example])
+        rows = slice(*self.examples.reading_offsets[example : example + 2])
+        return float(worst_errors(self.readings[rows], self.examples.label_targets[rows]).max())
 
     @cached_property
     def response_times(self) -> list[float | None]:
@@ -139,7 +205,12 @@ class Scores:
 
     @cached_property
     def figures(self) -> dict[str, float]:
-        return {name: float(value) for name, value in figures(self.readings, self.examples, self.responses).items()}
+        if self.condensed:
+            found = _figures(self.examples, self.decisions, self.condensed.largest_errors.max(), None)
+            found = dict.fromkeys(found, found["max_error"]) if np.isnan(found["max_error"]) else found
+        else:
+            found = figures(self.readings, self.examples, self.responses)
+        return {name: float(value) for name, value in found.items()}
 
     @property
     def max_error(self) -> float:
@@ -160,29 +231,33 @@ class Scores:
 
     def confusions(self) -> Counter[tuple[str, str]]:
         """How often each label was wanted and another given."""
-        targets = self.examples.label_targets[self.examples.named_rows]
-        pairs = zip(wanted(targets), self.decisions[self.examples.named], strict=True)
-        names = (*self.outputs, "an unseen label", "")
-        return Counter((names[right], self.outputs[given]) for right, given in pairs if 0 <= given != right)
+        given = self.decisions[self.examples.named]
+        wrong, names = ~self.right & (given >= 0), (*self.outputs, "an unseen label", "")
+        pairs = Counter(zip(self.examples.labels[wrong].data, given[wrong].data, strict=True))
+        return Counter({(names[label], self.outputs[taken]): count for (label, taken), count in pairs.items()})
 
-    def guesses(self, counts: Sequence[int]) -> Floats:
-        """The baseline's probabilities for each named target.
+    def guesses(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
+        """The baseline's probabilities for the named targets, and those targets, a block at a time.
 
         Unless the examples bring their own, they follow the `counts` of the training labels that take part.
         """
-        examples = self.examples
-        if examples.baseline:
-            return examples.baseline.answers[examples.named_rows]
-        odds = np.where(np.isnan(examples.label_targets[examples.named_rows]), 0.0, np.array(counts) + 0.5)
-        guesses: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return guesses
+        examples, named = self.examples, selection(self.examples.named)
+        own = examples.baseline.answers.take(named) if examples.baseline else None
+        for rows, block in examples.target_rows.take(named).in_blocks():
+            targets = examples.only_labels(block)
+            if own:
+                yield own[rows], targets
+            else:
+                odds = np.where(np.isnan(targets), 0.0, np.array(counts) + 0.5)
+                yield odds / odds.sum(axis=1, keepdims=True), targets
 
     def baseline(self, counts: Sequence[int]) -> float | None:
         """The accuracy of those guesses."""
         if self.accuracy is None:
             return None
-        targets = self.examples.label_targets[self.examples.named_rows]
-        return float((choices(self.guesses(counts), targets) == wanted(targets)).mean())
+        return float(
+            (np.concatenate([choices(*block) for block in self.guesses(counts)]) == self.examples.labels).mean()
+        )
 
 
 class Pool:
@@ -190,7 +265,8 @@ class Pool:
 
     def __init__(self, examples: Examples, outputs: tuple[str, ...]) -> None:
         if examples.baseline:  # which was fitted on all folds, and will be replaced by each fold's own
-            examples = evolve(examples, baseline=evolve(examples.baseline, answers=examples.baseline.answers.copy()))
+            self._guesses = examples.baseline.answers[:].copy()
+            examples = evolve(examples, baseline=evolve(examples.baseline, answers=LazyMatrix.holding(self._guesses)))
         self.scores = Scores(examples, np.full(examples.targets.shape, np.nan), outputs)
 
     def add(self, numbers: Integers, fold: Scores) -> None:
@@ -200,7 +276,7 @@ class Pool:
         if fold.responses is not None:
             self._add_responses(numbers, fold)
         if examples.baseline and fold.examples.baseline:
-            examples.baseline.answers[rows] = self._pooled(fold.examples.baseline.answers, fold)
+            self._guesses[rows] = self._pooled(fold.examples.baseline.answers[:], fold)
 
     def _add_responses(self, numbers: Integers, fold: Scores) -> None:
         if self.scores.responses is None:

@@ -79,6 +79,11 @@ class TrainingState:
     def statuses(self) -> list[str]:
         return [STATUSES[status] for status in self.rows[:, STATUS].astype(np.int64).tolist()]
 
+    def may_learn(self, max_passes: int) -> bool:
+        """A check that fails leads to more training."""
+        phases = self.rows[:, PHASE]
+        return bool((phases == TRAIN).any() or (max_passes and (phases == CHECK).any()))
+
     def copy(self) -> "TrainingState":
         extra = {name: array.copy() for name, array in self.extra.items()}
         return TrainingState(self.seeds, self.rows.copy(), extra, self.epochs)

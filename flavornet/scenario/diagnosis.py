@@ -31,7 +31,7 @@ def advice(setup: Setup) -> list[str]:
     found = [*_unreached(network, peaks >= 0), *_unfed(setup), *_surrogates(network)]
     if "scaling" not in setup.fitted:  # once scaled, only a few outliers are large
         found += _wrapping(network, start, peaks)
-    if not np.isnan(examples.targets).all():
+    if examples.targeted.any():
         found += _memory(network, examples, start[network.span(HALF_LIFE)])
     if setup.settings.max_passes:
         found += [*_standstill(setup, start), *_slopeless(network), *_twins(network, start, peaks >= 0)]
@@ -184,7 +184,7 @@ def _contradiction(setup: Setup) -> Iterator[str]:
     marks = digests(examples.owners, len(examples), examples.times, examples.nodes, examples.values)
     marks = randomness.mix(marks, examples.ends.astype(np.uint64))
     order = np.argsort(marks, kind="stable")
-    starts, targets = run_starts(marks[order]), examples.targets[examples.answer_rows[order]]
+    starts, targets = run_starts(marks[order]), examples.target_rows[examples.answer_rows[order]]
     apart = np.fmax.reduceat(targets, starts) / 2 - np.fmin.reduceat(targets, starts) / 2 >= tolerance
     if apart.any():
         title = examples.titles[int(order[starts[apart.any(axis=1)]].min())]

@@ -12,6 +12,7 @@ from flavornet.data.files import Loaded
 from flavornet.errors import counted, suggestion
 from flavornet.network.arrays import Flags, Words
 from flavornet.network.examples import Examples
+from flavornet.network.lazy_matrix import LazyMatrix
 from flavornet.scenario import identity
 from flavornet.scenario.spec.scenario import Scenario
 from flavornet.scenario.spec.testing import Test
@@ -96,7 +97,7 @@ class Divider:
 
     def own_stretch(self, sequence: Examples, role: str, validation: float | None) -> Examples:
         """One listed sequence with the targets of one part only. Each part hears all that came before it."""
-        targeted = np.flatnonzero(~np.isnan(sequence.targets).all(axis=1))
+        targeted = np.flatnonzero(sequence.targeted)
         untested = len(targeted) - math.ceil((self.split or 0) * len(targeted))
         learned = untested - math.ceil((validation or 0) * untested)
         if learned < 1:
@@ -106,7 +107,7 @@ class Divider:
         own[stretches.get(role, targeted[untested:] if self.split else targeted[:learned])] = True
         return evolve(
             sequence,
-            targets=np.where(own[:, None], sequence.targets, np.nan),
+            target_rows=LazyMatrix.holding(np.where(own[:, None], sequence.targets, np.nan)),
             named=sequence.named & own,
             legal=None if sequence.legal is None else sequence.legal & own[:, None],
         )

@@ -12,8 +12,9 @@ from attrs import evolve
 from flavornet import limits
 from flavornet.errors import LimitError, TimingError, counted, suggestion
 from flavornet.network.arrays import Integers
-from flavornet.network.assembling import Readings, Stimuli, assemble, blank_targets
+from flavornet.network.assembling import Readings, Stimuli, assemble
 from flavornet.network.examples import Examples
+from flavornet.network.lazy_matrix import LazyMatrix, refuse_too_many
 from flavornet.network.network import Network
 from flavornet.network.time import NEVER, ticks
 from flavornet.scenario.names import directory
@@ -85,7 +86,8 @@ class Collector:
 
     def _readings(self, examples: Sequence[Example]) -> Readings:
         owners, times, given = zip(*self.readings, strict=True)
-        targets = blank_targets(len(given), len(self.columns))
+        refuse_too_many(len(given), len(self.columns))
+        targets = np.full((len(given), len(self.columns)), np.nan)
         named = np.array([isinstance(target, int) for target in given])
         targets[named] = 0.0
         targets[named, [target for target in given if isinstance(target, int)]] = 1.0
@@ -98,7 +100,7 @@ class Collector:
         weights = None
         if any(example.weight is not None for example in examples):
             weights = np.array([1.0 if example.weight is None else example.weight for example in examples])[[*owners]]
-        return Readings(np.array(owners), np.array(times), targets, named, legal, weights)
+        return Readings(np.array(owners), np.array(times), LazyMatrix.holding(targets), named, legal, weights)
 
     def _example(self, example: Example, gap: Decimal, place: Place) -> None:
         before, sound = len(self.times), len(self.problems)

@@ -9,18 +9,34 @@ from flavornet.data.files import Loaded
 from flavornet.data.layout import NEXT
 from flavornet.data.sequences import Sequences
 from flavornet.network import randomness
-from flavornet.network.arrays import Floats, Integers, Words, in_blocks, run_starts
+from flavornet.network.arrays import Floats, Integers, Words, blocks, owners_of, run_starts
 from flavornet.network.examples import Examples
+from flavornet.network.time import NEVER
 
 ROUNDED_BITS = 22  # leaves nine digits, since saving a table again can change the last of a number's seventeen
 
 
 def digests(owners: Integers, count: int, *columns: Integers | Floats | Words) -> Words:
     """A hash of each owner's rows, whatever their order."""
-    hashed, sums = np.zeros(len(owners), dtype=np.uint64), np.zeros(count, dtype=np.uint64)
+    _add_digests(sums := np.zeros(count, dtype=np.uint64), owners, *columns)
+    return sums
+
+
+def _add_digests(sums: Words, owners: Integers, *columns: Integers | Floats | Words) -> None:
+    hashed = np.zeros(len(owners), dtype=np.uint64)
     for column in columns:
         hashed = randomness.mix(hashed, np.ascontiguousarray(column).view(np.uint64))
     np.add.at(sums, owners, randomness.mix(hashed, 1))
+
+
+def _of_stimuli(found: Sequences, count: int, until: int = NEVER) -> Words:
+    """Of each owner's stimuli up to some time."""
+    sums, names = np.zeros(count, dtype=np.uint64), name_keys(found.names)
+    for block in blocks(len(found.times)):
+        rows = block.start + np.flatnonzero(found.times[block] <= until)
+        _add_digests(
+            sums, found.owners[rows], names[found.codes[rows]], found.times[rows], _rounded(found.values[rows])
+        )
     return sums
 
 
@@ -52,9 +68,10 @@ def contents(loaded: Loaded) -> Words:
     if data.text:  # as it is written, since its stimuli depend on the window and the features
         marks = np.zeros(len(found), dtype=np.uint64)
         columns += [data.text, data.position, data.start]
+    elif found.until is None:
+        marks = _of_stimuli(found, len(found))
     else:
-        names = name_keys(found.names)[found.codes]
-        marks = digests(found.owners, len(found), names, found.times, _rounded(found.values))
+        marks = np.concatenate([_of_stimuli(found, 1, until) for until in found.until.tolist()])
     for column in columns:
         if column is not None and column in found.table.columns:
             marks = randomness.mix(marks, _cells_of_examples(loaded, column))
@@ -64,9 +81,7 @@ def contents(loaded: Loaded) -> Words:
 def of_stretch(found: Sequences, events: int) -> int:
     """A hash of the first events of a single sequence, short enough for JSON."""
     assert found.events
-    heard = found.times <= found.events.times[events - 1]
-    names = name_keys(found.names)[found.codes[heard]]
-    return int(digests(found.owners[heard], 1, names, found.times[heard], _rounded(found.values[heard]))[0]) >> 12
+    return int(_of_stimuli(found, 1, found.events.times[events - 1])[0]) >> 12
 
 
 def _cells_of_examples(loaded: Loaded, column: str) -> Words:
@@ -84,7 +99,6 @@ def _marks(numbers: Floats) -> Words:
     return _rounded(np.nan_to_num(numbers, nan=-1e99) + 1000.5)
 
 
-@in_blocks
 def _of_rows(targets: Floats) -> Words:
     weights = randomness.mix(np.arange(targets.shape[1], dtype=np.uint64), 0)
     marks: Words = (_marks(targets) * weights).sum(axis=1)
@@ -93,13 +107,17 @@ def _of_rows(targets: Floats) -> Words:
 
 def of_all(examples: Examples) -> int:
     """One hash of a set of examples as the network meets them, whatever their order."""
-    count = len(examples)
-    readers = np.repeat(np.arange(count), np.diff(examples.reading_offsets))
-    heard = digests(examples.owners, count, examples.times, examples.nodes, _marks(examples.values))
+    count, readers = len(examples), owners_of(examples.reading_offsets)
+    heard, wanted = np.zeros(count, dtype=np.uint64), np.zeros(count, dtype=np.uint64)
+    for rows in blocks(len(examples.times)):
+        _add_digests(
+            heard, examples.owners[rows], examples.times[rows], examples.nodes[rows], _marks(examples.values[rows])
+        )
     if (unusual := (examples.ports > 0) | (examples.durations > 0)).any():
         columns = examples.times, examples.nodes, examples.ports, examples.durations
-        heard += digests(examples.owners[unusual], count, *(column[unusual] for column in columns))
-    wanted = digests(readers, count, examples.reading_times, _of_rows(examples.targets))
+        _add_digests(heard, examples.owners[unusual], *(column[unusual] for column in columns))
+    for rows, targets in examples.target_rows.in_blocks():
+        _add_digests(wanted, readers[rows], examples.reading_times[rows], _of_rows(targets))
     return int(randomness.mix(heard, wanted).sum())
 
 

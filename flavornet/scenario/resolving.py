@@ -11,8 +11,9 @@ from flavornet import limits
 from flavornet.data import files
 from flavornet.data.layout import DataFile
 from flavornet.errors import LimitError
-from flavornet.network import firing_counts
+from flavornet.network import firing_counts, paging
 from flavornet.network.arrays import Integers
+from flavornet.network.lazy_matrix import refuse_too_many
 from flavornet.network.network import Network
 from flavornet.network.setup import Recorded, Setup
 from flavornet.scenario import defaults, learning, mixing, staging
@@ -37,6 +38,8 @@ def resolve(scenario: Scenario, *, fitted: Fitted | None = None, fold: int | Non
     for examples, own in (*sets, (setup.test, setup)):
         if examples is not None:
             firing_counts.refuse_runaways(setup.network, examples, scenario.max_firings, own.settings.window)
+            if not paging.can_condense(examples, own.settings):
+                refuse_too_many(len(examples.named), examples.target_rows.width)
     return setup
 
 
@@ -84,13 +87,13 @@ def _single(scenario: Scenario, fitted: Fitted | None, fold: int | None, problem
     if scenario.examples is None and not problems:
         problems.add((), 'a scenario needs "examples" to run')
     test, validation = datasets.tested(network), datasets.own(network, datasets.parts.validation, "validation")
-    if examples and settings.max_passes and settings.rule != "hebb" and np.isnan(examples.targets).all():
+    if examples and settings.max_passes and settings.rule != "hebb" and not examples.targeted.any():
         problems.add(("train",), 'no example has a target to learn from; add one, or leave "train" out')
     problems.report()
     assert examples is not None
     seen = datasets.seen
     if test and scenario.test and (repeats := scenario.test.repeats) > 1:
-        if test.targets.size * repeats > limits.TARGET_VALUES:
+        if test.target_rows.size * repeats > limits.TARGET_VALUES:
             raise LimitError(f"{repeats:,} repeats of the test pass the limit of {limits.TARGET_VALUES:,} values")
         test, seen = test.repeated(repeats), None if seen is None else np.repeat(seen, repeats)
     document = plain(scenario)

@@ -1,18 +1,19 @@
 """What some runs answered to one set of examples."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
-from flavornet.engines.driving import Trainer
+from flavornet.engines.driving import Machinery, Trainer, scorer
 from flavornet.network import scores
 from flavornet.network.arrays import Flags, Floats, Integers
 from flavornet.network.examples import Examples
 from flavornet.network.responses import NO_RESPONSE
 from flavornet.network.scores import Scores
 from flavornet.network.setup import Setup
-from flavornet.network.state import FAULT
+from flavornet.network.state import FAULT, PHASE, TrainingState
 
 
 @frozen(eq=False)
@@ -62,3 +63,21 @@ class Answers:
     def scores(self, examples: Examples, labels: tuple[str, ...]) -> Scores:
         """Those of the first run."""
         return Scores(examples, self.readings[0], labels, None if self.responses is None else self.responses[0])
+
+
+def scores_of(run: Trainer, setup: Setup, examples: Examples, engine: str) -> Scores:
+    """Of a single run that has ended. Readings that were let go are made again if anyone asks for them."""
+    if not run.condensed:
+        return Answers.of(run).scores(examples, setup.network.labels)
+    if run.row[FAULT] >= 0:
+        run.condensed.lose()
+    scoring = evolve(run.state.scoring(int(run.row[PHASE])), epochs=run.state.epochs)
+    again = partial(_readings, engine, setup, examples, scoring)
+    return Scores(examples, again, setup.network.labels, condensed=run.condensed)
+
+
+def _readings(engine: str, setup: Setup, examples: Examples, scoring: TrainingState) -> Floats:
+    settings = evolve(setup.settings, max_passes=0, tolerance=None)  # or a check that fails would lead to training
+    run = scorer(Machinery(engine), setup.network, examples, settings, scoring.copy())
+    run.finish()
+    return run.readings

@@ -9,7 +9,7 @@ import numpy as np
 from flavornet import interrupts
 from flavornet.dribble.records import Array
 from flavornet.engines.driving import Trainer, budgets
-from flavornet.network.arrays import Floats
+from flavornet.network import scores
 from flavornet.network.examples import Examples
 from flavornet.network.state import PASSES, PHASE, POSITION, TRAIN, TrainingState
 from flavornet.training.estimate import Workload
@@ -76,11 +76,12 @@ def blocks(examples: int, count: int) -> list[range]:
     return [range(*ends) for ends in pairwise(examples * k // count for k in range(count + 1))]
 
 
-def squares(examples: Examples, readings: Floats, block: range) -> float:
-    """One number that stands for the answers to some examples."""
-    own = readings[examples.reading_offsets[block.start] : examples.reading_offsets[block.stop]]
-    with np.errstate(over="ignore"):
-        return float(np.square(own).sum())
+def squares(run: Trainer, examples: Examples, blocks: list[range]) -> list[float]:
+    """One number that stands for the answers to each block of examples."""
+    if run.condensed:
+        return [float(run.condensed.squares[block.start : block.stop].sum()) for block in blocks]
+    readings, starts = run.readings, examples.reading_offsets
+    return [scores.squares(readings[starts[block.start] : starts[block.stop]]) for block in blocks]
 
 
 class Schedule:

@@ -37,7 +37,7 @@ class Snapshots:
     def __init__(self, setup: Setup, state: TrainingState, test: Callable[[list[Point], TrainingState], None]) -> None:
         assert setup.test is not None
         self._every, self._state, self._test = setup.test_every, state, test
-        self._most = max(WAITING_VALUES // (state.rows.size + setup.test.targets.size), 1)
+        self._most = max(WAITING_VALUES // (state.rows.size + setup.test.target_rows.size), 1)
         self._waiting: dict[Point, Floats] = {}
         self._stage = len(stages.endings(state))
         self._latest: Point | None = None

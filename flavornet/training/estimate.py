@@ -102,8 +102,8 @@ class Workload:
             sent = firings[network.sender]
             durations = examples.durations[examples.offsets[example] : examples.offsets[example + 1]]
             stimuli = len(durations) + np.count_nonzero(durations)  # one that is held is also released
-            readings = examples.targets[examples.reading_offsets[example] : examples.reading_offsets[example + 1]]
-            targets = np.count_nonzero(~np.isnan(readings))
+            readings = examples.target_rows.take(slice(*examples.reading_offsets[example : example + 2]))
+            targets = sum(np.count_nonzero(~np.isnan(block)) for _, block in readings.in_blocks())
             ticks = firings[network.every > 0].sum()
             records = float(stimuli + ticks + firings.sum() + sent.sum() + targets + 1)
             if learning:

@@ -250,7 +250,7 @@ class Remaker:
         if sums:
             run, block = self._scorer(phase, pass_, blocks[number].start), blocks[number]
             run.step(len(block))
-            same = close(checkpoints.squares(examples, run.readings, block), sums[number])
+            same = close(checkpoints.squares(run, examples, [block])[0], sums[number])
         elif end := self.log.pass_end(phase, pass_):
             same = close(self._scorer(phase, pass_).finish()[0, 2], end.loss)
         else:  # the ends of passes were thinned, so the parameters are confirmed by what they led to

@@ -186,7 +186,7 @@ class Result:
         if self.chosen:
             data["chosen"] = self.chosen
         for figures, scores in ((data, self.scores), (data.get("test"), self.test)):
-            if scores and figures and len(scores.readings) > len(scores.examples):
+            if scores and figures and len(scores.examples.named) > len(scores.examples):
                 figures["events"] = scores.events(self.setup.settings.loss)
             if scores and figures and scores.responses is not None:
                 figures["responses"] = scores.listed_responses()

@@ -42,7 +42,7 @@ from flavornet.network.state import (
 from flavornet.scenario import Scenario, resolve
 from flavornet.threads import free_cores, stoppable_pool
 from flavornet.training import checkpoints, estimate
-from flavornet.training.answers import Answers
+from flavornet.training.answers import scores_of
 from flavornet.training.autosave import Saver
 from flavornet.training.choosing import Choice, engine_for
 from flavornet.training.curves import Curves, has_curves
@@ -151,7 +151,7 @@ class Run:
         """SimPy makes records as it goes, for as long as anyone wants them."""
         dribble, watched = self.dribble, self.options.listener or self.options.processors
         wanted = self.engine == "simpy" and not self.chosen and dribble and (watched or not dribble.full)
-        return Machinery(self.engine, dribble if wanted else None, self.options.daemons)
+        return Machinery(self.engine, dribble if wanted else None, self.options.daemons, condensing=True)
 
     def _open_log(self) -> None:
         options, setup = self.options, self.setup
@@ -230,7 +230,8 @@ class Run:
                 worst = summaries[-1, 3] if len(summaries) else worst
                 part = row[POSITION] / run.engine.job.examples if row[PHASE] == TRAIN else 0.0
                 options.progress(run.passes + part, setup.settings.max_passes, worst)
-        self.scores = Answers.of(run).scores(stages.current(setup, self.state).examples, setup.network.labels)
+        stage = stages.current(setup, self.state)
+        self.scores = scores_of(run, stage, stage.examples, self.engine)
         if row[STATUS] == DIVERGED:
             self._note_fault(self.state, f"in pass {run.passes:,}" if row[PHASE] == TRAIN else "in the check")
         if self.recorder:
@@ -251,7 +252,7 @@ class Run:
         while run.running:
             with interrupts.held():
                 self._step(run, next(steps))
-        self.test = Answers.of(run).scores(setup.test, setup.network.labels)
+        self.test = scores_of(run, setup, setup.test, self.engine)
         if scoring.rows[0, STATUS] == DIVERGED:
             self._note_fault(scoring, "in the test")
         if self.recorder:

@@ -40,7 +40,7 @@ def _proofs(setup: Setup) -> Iterator[str]:
     start, learned = network.initial([setup.seed])[0], np.flatnonzero(network.learned)
     plain = (start[network.span(HALF_LIFE)] == 0) & (start[network.span(THRESHOLD)] == -np.inf)
     if (
-        examples.targets.size * len(learned) > MOST_VALUES
+        examples.target_rows.size * len(learned) > MOST_VALUES
         or start[network.span(NOISE)].any()
         or not all(group.mixture.output_function_only for group in network.groups)
         or np.isin(network.sender, network.outputs).any()

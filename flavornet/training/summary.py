@@ -10,8 +10,8 @@ from attrs import evolve
 from flavornet.errors import counted
 from flavornet.flavors.registry import USERS
 from flavornet.network import stages
-from flavornet.network.examples import Examples
-from flavornet.network.scores import Scores, wanted, worst_errors
+from flavornet.network.examples import Examples, wanted
+from flavornet.network.scores import Scores
 from flavornet.network.setup import Setup
 from flavornet.network.time import NEVER, TICKS
 from flavornet.report import comparison
@@ -30,24 +30,21 @@ def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]
     examples, labels = scores.examples, scores.outputs
     shown = len(examples) if len(examples) <= MOST_ROWS else SAMPLE_ROWS
     # Where a data file is answered along the way, the outputs' last levels are no answer to anything.
-    ends_unasked = bool(examples.baseline and np.isnan(examples.targets[examples.answer_rows]).all())
+    ends_unasked = bool(examples.baseline and not examples.targeted[examples.answer_rows].any())
     # Only in a test does a response end its example. Elsewhere the last levels are from long after it.
     ends_unasked |= scores.responses is not None and heading != "test" and bool(examples.named.any())
     few, classes, rows = len(labels) <= MOST_OUTPUTS and not ends_unasked, bool(examples.named.any()), []
     for example in range(shown):
         span = slice(*examples.reading_offsets[example : example + 2])
-        readings, targets, named = (
-            scores.in_units(scores.readings[span]),
-            examples.label_targets[span],
-            examples.named[span],
-        )
-        targeted, error = not np.isnan(targets).all(), float(worst_errors(readings, targets).max())
-        right = scores.decisions[span][named] == wanted(targets)[named]
+        named, error = examples.named[span], scores.largest_error(example)
+        targeted = bool((named if examples.next_gap else examples.targeted[span]).any())  # a gap's error is told apart
+        right = scores.right[np.count_nonzero(examples.named[: span.start]) :][: np.count_nonzero(named)]
+        (targets,) = examples.only_labels(examples.target_rows[examples.answer_rows[[example]]])
         if named[-1]:
-            target = (*labels, "(unseen)", "")[wanted(targets[-1])]
+            target = (*labels, "(unseen)", "")[wanted(targets)]
         else:
-            given = ("-" if np.isnan(value) else number(value) for value in targets[-1].tolist())
-            target = " ".join(given) if few and not np.isnan(targets[-1]).all() else ""
+            given = ("-" if np.isnan(value) else number(value) for value in targets.tolist())
+            target = " ".join(given) if few and not np.isnan(targets).all() else ""
         if len(right) > 1:
             verdict = f"{right.sum():,} of {len(right):,} right"
         elif len(right) or (targeted and tolerance):
@@ -58,7 +55,7 @@ def _answers(heading: str, scores: Scores, tolerance: float | None) -> list[str]
         # To a fixed place, so that a column lines up and 1e-16 reads as the 0 that it stands for.
         values = [
             f"{round(value, 4) + 0.0: .4f}" if abs(value) < 1e6 else number(value)
-            for value in readings[-1, : MOST_OUTPUTS * few]
+            for value in scores.answers[example, : MOST_OUTPUTS * few]
         ]
         answer = label if (classes or not few) and (named[-1] or not (named.any() or ends_unasked)) else ""
         if scores.responses is not None:
@@ -93,7 +90,7 @@ def _figures(what: str, scores: Scores, result: Result) -> Iterator[str]:
         parts, found = [f"accuracy {found.accuracy.model:.3f}"], evolve(found, log_loss=None, auc=None, recall={})
     if "legal" in scores.figures:
         parts.append(f"a legal next symbol {scores.figures['legal']:.2%} of the time")
-    if not parts and not np.isnan(scores.examples.targets).all():
+    if not parts and scores.examples.targeted.any():
         parts.append(f"largest error {number(scores.max_error)}")
     if scores.responses is not None:
         parts.append(_responses(scores))
@@ -233,7 +230,7 @@ def summary(result: Result) -> Iterator[str]:
     yield _ending(result)
     yield from _nothing_trained(result)
     if (best := result.best) and (validation := _stage(result).validation):
-        loss = number(best[1] / (int(np.sum(~np.isnan(validation.targets).all(axis=1))) or 1))
+        loss = number(best[1] / (int(validation.targeted.sum()) or 1))
         yield f"The model is that of pass {best[0]:,}, whose validation loss was lowest: {loss} for each target."
     for what, scores in sets:
         if what == "test" or not tolerance:

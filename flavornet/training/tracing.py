@@ -105,9 +105,9 @@ class _Checkpointing(Recorder):
     def _log_answers(self, run: Trainer, with_state: bool) -> None:
         phase = PHASES[int(run.row[PHASE])]
         if self._leaves_out and run.row[FAULT] < 0 and (examples := examples_of(self._setup_of(phase), phase)):
-            readings, records = run.readings, self.work.of_phases(phase)
+            records = self.work.of_phases(phase)
             count = min(int(records / checkpoints.GAP[self.engine]) + 1, len(examples), checkpoints.BLOCKS)
-            sums = [checkpoints.squares(examples, readings, b) for b in checkpoints.blocks(len(examples), count)]
+            sums = checkpoints.squares(run, examples, checkpoints.blocks(len(examples), count))
             state = checkpoints.packed(self.state.scoring(CHECK)) if with_state else None
             self._log([Checkpoint(phase, run.passes, len(examples), state, sums)])
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from flavornet.network.arrays import Floats, Integers, aligned
 from flavornet.network.examples import Examples
 from flavornet.network.job import BEGUN, SUMMARIES, WINDOWS_DONE, Job, prepare
 from flavornet.network.network import Network
+from flavornet.network.paging import Pager
 from flavornet.network.responses import NO_RESPONSE
 from flavornet.network.rules import Settings
-from flavornet.network.state import CHECK, PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
+from flavornet.network.state import PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
 from flavornet.network.time import TICKS
 
 HISTORY = 1 << 15  # passes of a single run between two returns to Python
@@ -30,6 +31,12 @@ MOST_BYTES = 8 << 20  # of a full set of lanes; past the processor's cache, one 
 SPREAD_SECONDS = 0.1  # of work left in a pass, for threads and lanes to repay their compiling
 TINY = 40  # nodes and links, up to which a network is kept in registers
 WORK_A_CALL = 200_000_000  # parameters times targets in a long example; Ctrl-C waits for compiled code
+
+
+class Stimuli(NamedTuple):
+    offsets: Integers  # by example
+    times: Integers
+    values: Floats
 
 
 class CompiledEngine:
@@ -42,22 +49,18 @@ class CompiledEngine:
         settings: Settings,
         state: TrainingState,
         pause: Callable[[], None] = lambda: None,
+        pager: Pager | None = None,
     ) -> None:
-        self._network, self._examples, self._settings, self._state, self._pause = (
-            network,
-            examples,
-            settings,
-            state,
-            pause,
-        )
+        self._network, self._examples, self._settings, self._state = network, examples, settings, state
+        self._pause, self.pager = pause, pager
+        self._stimuli = Stimuli(examples.offsets, examples.times, examples.values)
         self._plan = self._planned()
         runs, apart = len(state.rows), settings.shuffle and self._plan.shape.learns
         # Runs that shuffle can go side by side only if any example can go beside any other.
         together = runs >= FEWEST_RUNS and self._fits_lanes and not (apart and (settings.window or self._kinds.any()))
         self._lanes = LANES if together else 1
-        self.job = prepare(
-            examples, settings, state, self._lanes, True, HISTORY if runs == 1 else 0, apart and together
-        )
+        history, paged = HISTORY if runs == 1 else 0, pager.most_in_a_window if pager else 0
+        self.job = prepare(examples, settings, state, self._lanes, True, history, apart and together, paged)
         self._seconds_each = 0.0  # for an example of a pass that learns nothing, unspread
         self._windows_a_call = max(WORK_A_CALL // (state.size * self._lanes * max(settings.window, 1)), 1)
         self._advance: Callable[..., int] | None = None
@@ -75,21 +78,21 @@ class CompiledEngine:
 
     def _planned(self, observed: Integers | None = None) -> Plan:
         state, epochs = self._state, self._state.epochs
-        phases = state.rows[:, PHASE]
         return plan(
             self._network,
             self._examples,
             self._settings,
             epochs.parameters.reshape(-1, state.size) if epochs else state.parameters,
-            learning=bool((phases == TRAIN).any() or (self._settings.max_passes and (phases == CHECK).any())),
+            learning=state.may_learn(self._settings.max_passes),
             epochs=epochs.starts.shape[1] if epochs else 0,
             observed=observed,
+            paged=self.pager is not None,
         )
 
     def _arguments(self, job: Job, lanes: int) -> tuple[Work, Any]:
         """The work and the job, with what is written into the code marked as known."""
-        shape, tape, tables, slots, _ = self._plan
-        examples, epochs, criterion = self._examples, self._state.epochs, self._settings.respond
+        shape, tape, tables, slots, *_ = self._plan
+        stimuli, epochs, criterion = self._stimuli, self._state.epochs, self._settings.respond
         if shape.literal:
             tape = tape._replace(windows=each_column(tape.windows, lambda column: column[:1]))
             tape, tables = each_column((tape, tables), lambda column: Known(tuple(column.tolist())))
@@ -106,10 +109,10 @@ class CompiledEngine:
             tables=tables,
             cohort_count=cohort_count,
             heard_count=len(self._plan.tape.heard.row),
-            stimulus_offsets=examples.offsets,
-            stimulus_times=examples.times,
-            stimulus_values=np.ascontiguousarray(examples.values),
-            gathered=aligned(int(np.diff(examples.offsets).max()) * lanes if job.apart else 1),
+            stimulus_offsets=stimuli.offsets,
+            stimulus_times=np.ascontiguousarray(stimuli.times),
+            stimulus_values=np.ascontiguousarray(stimuli.values),
+            gathered=aligned(int(np.diff(stimuli.offsets).max()) * lanes if job.apart else 1),
             keys=self._network.keys,
             space=self._space,
             scratch=aligned(shape.scratch * lanes),
@@ -167,7 +170,7 @@ class CompiledEngine:
 
     def observe(self, nodes: Integers) -> list[Firings]:
         """The kernel is run a window at a time, and each window's rows are read from the workspace."""
-        self._plan = shape, tape, tables, _, cohort_of = self._planned(observed=nodes)
+        self._plan = shape, tape, tables, _, cohort_of, _ = self._planned(observed=nodes)
         step, job, row = self._bind(self.job, 1, in_registers=False), self.job, self._state.rows[0]
         cohorts = np.unique(cohort_of[nodes]).tolist()
         parts: dict[int, list[tuple[Integers, Integers, Floats]]] = {cohort: [] for cohort in cohorts}

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import evolve
 
-from flavornet.engines.compiled.schedule import each_column, schedule
+from flavornet.engines.compiled.schedule import Schedule, Writer, as_integers, blank_tape, wiring_of
+from flavornet.engines.compiled.scheduler import Wiring
 from flavornet.engines.compiled.shape import NEUTRAL, CohortKind, ProjectionKind, Shape, stride
 from flavornet.engines.compiled.tape import NONE, CohortTable, OutputTable, ProjectionTable, Spans, Tables, Tape
 from flavornet.errors import FlavornetError
@@ -34,6 +35,7 @@ class Plan(NamedTuple):
     tables: Tables
     slots: int  # of the workspace
     cohort_of: Integers  # by node
+    wiring: Wiring
 
 
 class Traits(NamedTuple):
@@ -199,7 +201,7 @@ class _Planner:
         first = run_starts(start - (np.cumsum(length) - length), kind, caller)  # neighbours are joined
         return Spans(start[first], np.add.reduceat(length, first), kind[first]), caller[first], constraints
 
-    def plan(self, epochs: int) -> Plan:
+    def plan(self, epochs: int, paged: bool) -> Plan:
         network, cohorts, links, traits = self.network, self.cohorts, self.projections, self.traits
         projection_kinds, projection_kind = self.projection_kinds()
         cohort_kinds, cohort_kind = self.cohort_kinds(projection_kinds, projection_kind)
@@ -249,8 +251,12 @@ class _Planner:
             ),
             spans=spans,
         )
-        tables = each_column(tables, lambda column: np.ascontiguousarray(column, dtype=np.int64))
-        tape, slots, timings = schedule(network, self.examples, cohorts, links, tables, self.settings)
+        tables = as_integers(tables)
+        wiring = wiring_of(network, cohorts, links, tables, self.settings)
+        writer = Writer(network, cohorts.of_node, wiring, self.examples.titles)
+        tape, slots, timings = (
+            Schedule(blank_tape(wiring), 0, 0) if paged else writer.schedule(self.examples, self.settings.window)
+        )
 
         uncalled = np.flatnonzero(callers == self.count)
         few = uncalled if len(uncalled) <= FEW_SPANS else uncalled[:0]
@@ -274,7 +280,7 @@ class _Planner:
             called_spans=len(uncalled) < len(callers),
             literal=short and timings == 1 and not (settings.window or settings.respond),
         )
-        return Plan(shape, tape, tables, slots, cohorts.of_node)
+        return Plan(shape, tape, tables, slots, cohorts.of_node, wiring)
 
 
 def _essentials(settings: Settings) -> Settings:
@@ -310,12 +316,22 @@ def plan(
     learning: bool,
     epochs: int = 0,
     observed: Integers | None = None,
+    paged: bool = False,
 ) -> Plan:
-    """`parameters` has a row for each run, or each run and epoch."""
+    """`parameters` has a row for each run, or each run and epoch. A `paged` stream's tape is left for later."""
     refuse_what_needs_simpy(network)
     traits = _traits(network, parameters, observed)
-    key = network, _essentials(settings), settings.max_firings, settings.window, learning, epochs, *map(bytes, traits)
+    key = (
+        network,
+        _essentials(settings),
+        settings.max_firings,
+        settings.window,
+        learning,
+        epochs,
+        paged,
+        *map(bytes, traits),
+    )
     known = _LATEST.get(examples)
     if known is None or known[0] != key:
-        known = _LATEST[examples] = key, _Planner(network, examples, settings, traits, learning).plan(epochs)
+        known = _LATEST[examples] = key, _Planner(network, examples, settings, traits, learning).plan(epochs, paged)
     return known[1]

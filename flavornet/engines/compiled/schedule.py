@@ -1,6 +1,6 @@
 """Having the tape written: once for each distinct timing, in Python while the work is small, with room as needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -57,6 +57,11 @@ def each_column(table: Table, change: Callable[[Any], Any]) -> Table:
     return changed
 
 
+def as_integers(table: Table) -> Table:
+    """In the one form that compiled code takes."""
+    return each_column(table, lambda column: np.ascontiguousarray(column, dtype=np.int64))
+
+
 def _hashes(starts: Integers, *columns: Integers) -> Words:
     """Of each stretch of rows, in order."""
     counts = np.diff(starts)
@@ -67,9 +72,9 @@ def _hashes(starts: Integers, *columns: Integers) -> Words:
     return np.diff(sums[starts])
 
 
-def _events(examples: Examples, cohorts: Cohorts, window: int) -> tuple[Events, Integers]:
+def _events(examples: Examples, cohort_of: Integers, window: int) -> tuple[Events, Integers]:
     """With the example that stands for each."""
-    stimulated, (window_offsets, reading_offsets) = cohorts.of_node[examples.nodes], examples.windows(window)
+    stimulated, (window_offsets, reading_offsets) = cohort_of[examples.nodes], examples.windows(window)
     stimuli = _hashes(examples.offsets, examples.times, stimulated, examples.ports, examples.durations)
     readings = _hashes(examples.reading_offsets, examples.reading_times) + _hashes(
         window_offsets, np.diff(reading_offsets)
@@ -89,10 +94,12 @@ def _events(examples: Examples, cohorts: Cohorts, window: int) -> tuple[Events, 
         reading_offsets=reading_offsets,
         reading_times=examples.reading_times,
     )
-    return each_column(events, lambda column: np.ascontiguousarray(column, dtype=np.int64)), chosen[which]
+    return as_integers(events), chosen[which]
 
 
-def _wiring(network: Network, cohorts: Cohorts, projections: Projections, tables: Tables, settings: Settings) -> Wiring:
+def wiring_of(
+    network: Network, cohorts: Cohorts, projections: Projections, tables: Tables, settings: Settings
+) -> Wiring:
     by_rank = np.argsort(network.depth[cohorts.first], kind="stable")
     clocked, read_cohorts = np.flatnonzero(cohorts.every), np.unique(cohorts.of_node[network.outputs])
     return Wiring(
@@ -133,7 +140,7 @@ def _scratch(wiring: Wiring, events: Events, room: int) -> Scratch:
         listed=np.full(projections, NONE),
         next_projection=_blank(projections),
         delivered=_blank(projections),
-        next_stimulus=_blank(int(np.diff(events.offsets).max())),
+        next_stimulus=np.zeros(int(np.diff(events.offsets).max()), dtype=np.int64),
         last_use=_blank(room),
         moved=_blank(room),
         next_row=_blank(room),
@@ -161,50 +168,84 @@ def _extend(builder: ir.IRBuilder, *arguments: Any) -> Any:
     return translated(builder, extend, *arguments)
 
 
-def schedule(
-    network: Network, examples: Examples, cohorts: Cohorts, projections: Projections, tables: Tables, settings: Settings
-) -> Schedule:
-    wiring, (events, stand_ins) = (
-        _wiring(network, cohorts, projections, tables, settings),
-        _events(examples, cohorts, settings.window),
-    )
-    readings = int(np.diff(examples.reading_offsets)[events.chosen].sum())
-    tape = Tape(
+def new_cursor() -> Integers:
+    return np.zeros(STAMP + 1, dtype=np.int64)
+
+
+def _readings(events: Events) -> int:
+    return int(np.diff(events.reading_offsets[events.window_offsets])[events.chosen].sum())
+
+
+def blank_tape(wiring: Wiring, events: Events | None = None) -> Tape:
+    """With room for its reads and windows, whose numbers are known beforehand."""
+    reads, windows = (_readings(events) * wiring.read_count, len(events.reading_offsets) - 1) if events else (0, 0)
+    return Tape(
         rows=Rows._make(_blank(0) for _ in Rows._fields),
         heard=Heard._make(_blank(0) for _ in Heard._fields),
         stimuli=Stimuli._make(_blank(0) for _ in Stimuli._fields),
-        reads=Reads._make(_blank(readings * wiring.read_count) for _ in Reads._fields),
-        windows=Windows._make(_blank(len(events.reading_offsets) - 1) for _ in Windows._fields),
+        reads=Reads._make(_blank(reads) for _ in Reads._fields),
+        windows=Windows._make(_blank(windows) for _ in Windows._fields),
     )
-    cursor, work = np.zeros(STAMP + 1, dtype=np.int64), int(np.diff(examples.offsets)[events.chosen].sum())
-    room = IN_PYTHON if readings * wiring.read_count + work < 4 * IN_PYTHON else 4 * work + 4 * IN_PYTHON
-    while cursor[EXAMPLES] < events.chosen_count:
-        room = min(room, limits.TAPE_ROWS)
-        tape = _resized(tape, cursor, room, 2 * room, 2 * room)
-        outcome = _write(room <= IN_PYTHON, wiring, events, tape, _scratch(wiring, events, room), cursor)
-        if outcome in (RUNAWAY, CROWDED):
-            example = events.chosen[cursor[EXAMPLES]]
+
+
+class Writer(NamedTuple):
+    """Runs the scheduler, and puts what stands in its way into words."""
+
+    network: Network
+    cohort_of: Integers
+    wiring: Wiring
+    titles: Sequence[str]
+
+    def schedule(self, examples: Examples, window: int) -> Schedule:
+        events, stand_ins = _events(examples, self.cohort_of, window)
+        tape, slots, _ = self.write(events, blank_tape(self.wiring, events), new_cursor())
+        shared = ranges(events.window_offsets[stand_ins], np.diff(events.window_offsets))
+        windows = each_column(tape.windows, lambda column: column[shared])
+        return Schedule(tape._replace(windows=windows), slots, events.chosen_count)
+
+    def write(
+        self,
+        events: Events,
+        tape: Tape,
+        cursor: Integers,
+        carried: int = 0,
+        restore: Callable[[Scratch, int], None] | None = None,
+    ) -> tuple[Tape, int, Scratch]:
+        """With the slots that it needs. A page has `carried` so many things over, which `restore` lists again."""
+        wiring, work = self.wiring, int(np.diff(events.offsets)[events.chosen].sum()) + carried
+        small = _readings(events) * wiring.read_count + work < 4 * IN_PYTHON and not carried
+        room = IN_PYTHON if small else 4 * work + 4 * IN_PYTHON
+        while cursor[EXAMPLES] < events.chosen_count:
+            room = min(room, limits.TAPE_ROWS)
+            tape, scratch = _resized(tape, cursor, room, 2 * room, 2 * room), _scratch(wiring, events, room)
+            if restore:
+                restore(scratch, int(cursor[STAMP]) + 1)
+            outcome = _write(room <= IN_PYTHON, wiring, events, tape, scratch, cursor)
+            if outcome in (RUNAWAY, CROWDED) or (outcome == NO_ROOM and room == limits.TAPE_ROWS):
+                raise self._refusal(outcome, events, tape, cursor)
+            room *= 4
+        tape.rows.cohort[cursor[ROWS]] = tape.rows.slot[cursor[ROWS]] = tape.rows.tick[cursor[ROWS]] = 0
+        tape.rows.previous[cursor[ROWS]] = tape.rows.arrived[cursor[ROWS]] = 0
+        written = tape._replace(
+            rows=each_column(tape.rows, lambda column: column[: cursor[ROWS] + 1]),
+            heard=each_column(tape.heard, lambda column: column[: cursor[HEARD]]),
+            stimuli=each_column(tape.stimuli, lambda column: column[: cursor[STIMULI]]),
+            reads=each_column(tape.reads, lambda column: column[: cursor[READS]]),
+        )
+        return written, int(cursor[SLOTS]), scratch
+
+    def _refusal(self, outcome: int, events: Events, tape: Tape, cursor: Integers) -> LimitError:
+        example = events.chosen[cursor[EXAMPLES]]
+        if outcome == RUNAWAY:
             fired = tape.rows.cohort[tape.windows.first_row[events.window_offsets[example]] : cursor[ROWS]]
-            firings, title = np.bincount(fired, minlength=len(cohorts.first))[cohorts.of_node], examples.titles[example]
-            runaway = too_many_firings(network, title, firings, settings.max_firings)
-            raise runaway if outcome == RUNAWAY else too_many_in_flight(title)
-        if outcome == NO_ROOM and room == limits.TAPE_ROWS:
-            raise LimitError(
-                f"these examples pass the compiled engine's limit of {room:,} scheduled firings, or twice as "
-                "many senders heard; put the delays on a common grid, or use fewer examples or the simpy engine"
-            )
-        room *= 4
-    shared = ranges(events.window_offsets[stand_ins], np.diff(events.window_offsets))
-    tape.rows.cohort[cursor[ROWS]] = tape.rows.slot[cursor[ROWS]] = tape.rows.tick[cursor[ROWS]] = 0
-    tape.rows.previous[cursor[ROWS]] = tape.rows.arrived[cursor[ROWS]] = 0
-    tape = Tape(
-        rows=each_column(tape.rows, lambda column: column[: cursor[ROWS] + 1]),
-        heard=each_column(tape.heard, lambda column: column[: cursor[HEARD]]),
-        stimuli=each_column(tape.stimuli, lambda column: column[: cursor[STIMULI]]),
-        reads=each_column(tape.reads, lambda column: column[: cursor[READS]]),
-        windows=each_column(tape.windows, lambda column: column[shared]),
-    )
-    return Schedule(tape, int(cursor[SLOTS]), events.chosen_count)
+            firings = np.bincount(fired, minlength=self.wiring.cohort_count)[self.cohort_of]
+            return too_many_firings(self.network, self.titles[example], firings, self.wiring.max_firings)
+        if outcome == CROWDED:
+            return too_many_in_flight(self.titles[example])
+        return LimitError(
+            f"these examples pass the compiled engine's limit of {limits.TAPE_ROWS:,} scheduled firings, or twice as "
+            "many senders heard; put the delays on a common grid, or use fewer examples or the simpy engine"
+        )
 
 
 def _write(in_python: bool, wiring: Wiring, events: Events, tape: Tape, scratch: Scratch, cursor: Integers) -> int:

@@ -8,8 +8,9 @@ from flavornet.network.primitives import Buffer, formula
 from flavornet.network.time import NEVER
 
 GOING, NO_ROOM, RUNAWAY, CROWDED = range(4)
-# The cursor: what is done so far, the slots that the widest example needs, and a stamp for the example at hand.
-EXAMPLES, ROWS, HEARD, STIMULI, READS, SLOTS, STAMP = range(7)
+# The cursor: what is done so far, the slots that the widest example needs and those that a page begins with, and a
+# stamp for the example at hand.
+EXAMPLES, ROWS, HEARD, STIMULI, READS, SLOTS, CARRIED_SLOTS, STAMP = range(8)
 ROWS_A_CALL = 1_000_000  # Ctrl-C waits for compiled code
 
 
@@ -43,6 +44,10 @@ class Events(NamedTuple):
     window_offsets: Buffer
     reading_offsets: Buffer
     reading_times: Buffer
+    # Where the only example is a page of a stream:
+    continued: int = 0  # whether the scratch space is as the page before left it
+    admitted: int = 0  # the stimuli that came in earlier pages
+    unfinished: int = 0  # whether another page follows
 
 
 class Scratch(NamedTuple):
@@ -82,6 +87,8 @@ def extend(wiring: Wiring, events: Events, tape: Tape, scratch: Scratch, cursor:
             return outcome
         effort += 1 + cursor[ROWS] - rows + cursor[HEARD] - heard
         _end_row(tape, cursor)
+        if events.unfinished:
+            _mark_carried(wiring, events.window_offsets[example + 1] - 1, scratch, cursor)
         _mark_needed(wiring, events, example, tape, scratch)
         _compact(wiring, events, example, tape, scratch, cursor)
         cursor[EXAMPLES] += 1
@@ -92,14 +99,15 @@ def extend(wiring: Wiring, events: Events, tape: Tape, scratch: Scratch, cursor:
 def _simulate(wiring: Wiring, events: Events, example: int, tape: Tape, scratch: Scratch, cursor: Buffer) -> int:
     """Add all of an example's firings to the tape."""
     queue, end = scratch.queue, min(events.ends[example], NEVER - 1)
-    stimulus, window = events.offsets[example], events.window_offsets[example]
+    stimulus, window = events.offsets[example] + events.admitted, events.window_offsets[example]
     reading, firings, fired_at = events.reading_offsets[window], 0, NONE
-    queue.size[0] = 0
-    push(queue, NEVER, 0, NONE)
     if wiring.clocked_count >= scratch.room:
         return NO_ROOM
-    for k in range(wiring.clocked_count):
-        push(queue, 0, wiring.rank[wiring.clocked[k]] * wiring.turns, NONE)
+    if not events.continued:
+        queue.size[0] = 0
+        push(queue, NEVER, 0, NONE)
+        for k in range(wiring.clocked_count):
+            push(queue, 0, wiring.rank[wiring.clocked[k]] * wiring.turns, NONE)
     _begin_window(events, window, tape, cursor)
     while True:
         while stimulus < events.offsets[example + 1] and events.times[stimulus] <= queue.tick[0]:
@@ -313,6 +321,19 @@ def _need(row: int, window: int, scratch: Scratch) -> None:
 
 
 @formula
+def _mark_carried(wiring: Wiring, window: int, scratch: Scratch, cursor: Buffer) -> None:
+    """The next page may need any row that is still in a list."""
+    for cohort in range(wiring.cohort_count):
+        if scratch.stamp[cohort] == cursor[STAMP]:
+            _need(scratch.last_row[cohort], window, scratch)
+    for projection in range(wiring.turns):
+        if scratch.listed[projection] == cursor[STAMP]:
+            _need(scratch.delivered[projection], window, scratch)
+    for place in range(scratch.queue.size[0]):
+        _need(scratch.queue.item[place], window, scratch)
+
+
+@formula
 def _mark_needed(wiring: Wiring, events: Events, example: int, tape: Tape, scratch: Scratch) -> None:
     """From the readings back: each row that something reads, and the last window in which it does."""
     rows, windows = tape.rows, tape.windows
@@ -340,7 +361,7 @@ def _compact(wiring: Wiring, events: Events, example: int, tape: Tape, scratch: 
     """Drop the rows that are not needed, and give the rest slots, which later windows use again."""
     rows, heard, stimuli, windows = tape.rows, tape.heard, tape.stimuli, tape.windows
     first = cursor[ROWS] = windows.first_row[events.window_offsets[example]]
-    cursor[HEARD], cursor[STIMULI], slots = rows.first_heard[first], rows.first_stimulus[first], 0
+    cursor[HEARD], cursor[STIMULI], slots = rows.first_heard[first], rows.first_stimulus[first], cursor[CARRIED_SLOTS]
     for window in range(events.window_offsets[example], events.window_offsets[example + 1]):
         start, windows.first_row[window] = windows.first_row[window], cursor[ROWS]
         for row in range(start, windows.last_row[window]):

@@ -23,8 +23,9 @@ from flavornet.network import graph, passes, randomness
 from flavornet.network.arrays import Floats, Integers
 from flavornet.network.examples import Examples
 from flavornet.network.firing_counts import too_many_firings, too_many_in_flight
-from flavornet.network.job import Job, prepare
+from flavornet.network.job import Job, for_python, prepare
 from flavornet.network.network import RESTING_BIAS, Network
+from flavornet.network.paging import Page, Pager
 from flavornet.network.responses import NO_RESPONSE, response
 from flavornet.network.rules import Pace, Settings
 from flavornet.network.state import FAULT, PASSES, PHASE, PHASES, TEST, TRAIN, TrainingState
@@ -55,15 +56,19 @@ class MessageEngine(Assembly):
         dribble: Dribble | None = None,
         daemons: Sequence[Daemon] = (),
         pause: Callable[[], None] | None = None,
+        pager: Pager | None = None,
     ) -> None:
         self._epochs = state.epochs
         parameters = state.parameters[0].copy() if state.epochs else state.parameters[0]
         super().__init__(network, parameters, Post(simpy.Environment(), dribble), daemons)
         self.examples, self.settings, self.dribble, self.pause = examples, settings, dribble, pause
         self.half_lives_vary = bool(state.epochs)
-        job = prepare(examples, settings, state, lanes=1, answers=True, history=1)
-        # A memoryview gives Python's own numbers, several times faster than an array gives NumPy's.
-        self.job = Job(*(item.data if isinstance(item, np.ndarray) else item for item in job))  # type: ignore[arg-type]
+        self.pager = pager
+        self.job = for_python(
+            prepare(examples, settings, state, 1, True, 1, paged=pager.most_in_a_window if pager else 0)
+        )
+        self._page: Page | None = None
+        self._reading_times = examples.reading_times  # as the job numbers them
         self.outputs = [self.node(output) for output in network.outputs.tolist()]
         self._idle = self.learning
         self._learners = Learners(self, settings.rule)
@@ -82,7 +87,14 @@ class MessageEngine(Assembly):
         return graph.wanting_errors(self.network).tobytes()
 
     def advance(self, budget: int) -> None:
-        passes.advance(self, self.job, 0.0, budget, NEVER)
+        if self.pager:
+            self.pager.advance(self.job, budget, self._present)
+        else:
+            passes.advance(self, self.job, 0.0, budget, NEVER)
+
+    def _present(self, job: Job, page: Page) -> int:
+        self.job, self._page, self._reading_times = for_python(job), page, page.reading_times
+        return passes.advance(self, self.job, 0.0, 1, page.windows)
 
     def differentiate(self, jacobian: Floats, learned: Integers) -> None:
         passes.differentiate(self, self.job, jacobian.reshape(-1).data, learned.data, len(learned))
@@ -104,11 +116,11 @@ class MessageEngine(Assembly):
     # Forward
 
     def forward(self, job: Job, example: int, window: int) -> None:
-        examples, post = self.examples, self.post
-        if window == job.window_offsets[example]:
+        post = self.post
+        if window == job.window_offsets[example] and (not self._page or self._page.first):
             self._begin(job, example)
         last = window + 1 == job.window_offsets[example + 1]
-        readings = examples.reading_times[job.reading_offsets[window] : job.reading_offsets[window + 1]].tolist()
+        readings = self._reading_times[job.reading_offsets[window] : job.reading_offsets[window + 1]].tolist()
         self._send_stimuli(job, until=readings[-1])
         self._probes, self._firings, self._first_target = [], 0, job.reading_offsets[window] * job.outputs
         for tick in readings[: len(readings) - last]:
@@ -262,7 +274,7 @@ class MessageEngine(Assembly):
 
     def finish(self, job: Job, example: int, window: int, loss: float, worst: float, over: bool) -> None:
         self._loss, self._worst = self._loss + loss, max(worst, self._worst)
-        if self.post.records is not None:
+        if self.post.records is not None and (not self._page or self._page.asks or over):
             first, last = job.reading_offsets[window], job.reading_offsets[window + 1]
             self._readings += (self._reading(first, reading) for reading in range(first, last))
         self.forget()
@@ -304,7 +316,7 @@ class MessageEngine(Assembly):
         items = slice((reading - first) * job.outputs, (reading - first + 1) * job.outputs)
         targets = job.targets[reading * job.outputs : (reading + 1) * job.outputs]
         return Reading(
-            t=int(self.examples.reading_times[reading]) / TICKS,
+            t=int(self._reading_times[reading]) / TICKS,
             answers=job.readings[items].tolist(),
             targets=[None if math.isnan(target) else target for target in targets],
             firings=[probe.firing.id if probe.firing else None for probe in self._probes[items]],

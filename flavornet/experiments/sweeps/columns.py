@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from flavornet.dribble.spreadsheet import inert
 from flavornet.network import scores
 from flavornet.network.arrays import Floats
-from flavornet.network.examples import Examples
+from flavornet.network.examples import Examples, wanted
 from flavornet.network.setup import Setup
 from flavornet.report.text import printable
 from flavornet.training.answers import Answers
@@ -102,11 +102,11 @@ class Columns:
         """Each is [example] or [run, example]. Several readings of one example are taken together."""
         starts, last, targets = examples.reading_offsets[:-1], examples.answer_rows, examples.label_targets
         readings, responses = answers.readings, answers.responses
-        chosen, wanted = scores.decisions(readings, examples, responses), scores.wanted(targets)
+        chosen, asked = scores.decisions(readings, examples, responses), wanted(targets)
         names = np.array([*map(text, labels), "(unseen)", ""], dtype=object)
         named = np.add.reduceat(examples.named * 1, starts)
         targeted = np.logical_or.reduceat(~np.isnan(targets).all(axis=-1), starts)
-        own = np.take_along_axis(readings, np.maximum(wanted, 0)[None, :, None], axis=-1)[..., 0] * (wanted >= 0)
+        own = np.take_along_axis(readings, np.maximum(asked, 0)[None, :, None], axis=-1)[..., 0] * (asked >= 0)
 
         def over_named(values: NDArray[Any]) -> NDArray[Any]:
             total = np.add.reduceat(np.where(examples.named, values, 0.0), starts, axis=-1)
@@ -116,8 +116,8 @@ class Columns:
             "example": np.arange(len(examples)),
             "title": np.array(list(map(text, examples.titles)), dtype=object),
             "answer": names[chosen[:, last]],
-            "target": names[np.where(examples.named[last], wanted[last], -1)],
-            "correct": over_named(chosen == wanted),
+            "target": names[np.where(examples.named[last], asked[last], -1)],
+            "correct": over_named(chosen == asked),
             "target_output": over_named(own),
             "error": _where(targeted, np.maximum.reduceat(scores.worst_errors(readings, targets), starts, axis=-1)),
             "loss": _where(targeted, np.add.reduceat(scores.losses(readings, targets, loss), starts, axis=-1)),
