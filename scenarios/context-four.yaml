@@ -3,7 +3,7 @@
 # Each step halves what is left of that vector, so longer sequences are harder. The paper got no further
 # than three; `flavornet replicate context-four` measures each length, and `long-context` reaches 102.
 description: Four nodes recall the first of three vectors.
-seed: 2  # about one start in four converges, and this is the first that does
+seed: 65  # one start in four converges, mostly after wandering; this is the first that does so whatever the rounding
 
 nodes:
   in:  {size: 2, resting_bias: pi/4, half_life: 1}

@@ -1,5 +1,6 @@
 """The chosen columns of some files, as text, with the place of every row."""
 
+import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
@@ -19,6 +20,7 @@ from flavornet.network.arrays import Flags
 from flavornet.schema.problems import Invalid, quoted
 
 SHOWN = 10
+SPACE = re.compile(r"\s")
 Parsed = TypeVar("Parsed")
 
 
@@ -50,6 +52,8 @@ class Table:
     def cells(self, column: str, blank: bool = False) -> list[str]:
         """Names, in the one form in which they are compared."""
         cells = self.columns[column]
+        if (joined := "\0".join(cells)).isascii() and not SPACE.search(joined) and (blank or all(cells)):
+            return cells  # as most are, and one search finds that out
         forms = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in set(cells)}
         if not blank and "" in forms.values():
             self.refuse((row, empty(column)) for row, cell in enumerate(cells) if not forms[cell])

@@ -14,9 +14,11 @@ from flavornet.dribble.reading import DECODER, Reader
 from flavornet.dribble.records import Checkpoint, Record, RunEnd, RunStart
 from flavornet.errors import FlavornetError
 from flavornet.models import predicting
-from flavornet.training import restoring
+from flavornet.training import checkpoints, restoring
+from flavornet.training.remaking import close
 from flavornet.training.restoring import RestoreError
 from flavornet.training.run import Options, Run
+from flavornet.version import __version__
 
 UNCOMPARED = (*CLOCK, "version")
 ADDED = ("mixtures", "mixture", "parameters")  # fields that a log of format 1 lacks
@@ -45,6 +47,18 @@ class _Decided(Exception):
     pass
 
 
+def _close(logged: Checkpoint, replayed: Checkpoint) -> bool:
+    """Whether their states differ by rounding alone."""
+    if not (logged.state and replayed.state and logged.state.keys() == replayed.state.keys()):
+        return False
+    try:
+        a, b = (checkpoints.unpacked(state, 0) for state in (logged.state, replayed.state))
+    except ValueError:
+        return False
+    pairs = (a.rows, b.rows), *((a.extra[name], b.extra[name]) for name in a.extra)
+    return all(x.shape == y.shape and close(x, y) for x, y in pairs)
+
+
 class _Witness:
     """Listens to the new run, and stops it as soon as the verdict is in."""
 
@@ -58,7 +72,9 @@ class _Witness:
         # Format 1 numbered the records of chosen passes otherwise, and made them from other roundings.
         renumbered = log.start.format == 1 and isinstance(log.start.messages, list)
         self.ignored = {*UNCOMPARED, *(BOOKKEEPING if renumbered else ())}
-        self.tolerance = 1e-9 if renumbered else 0.0
+        # Another version's machine code may round otherwise.
+        recompiled = log.start.engine == "compiled" and log.start.version != __version__
+        self.tolerance = 1e-9 if renumbered or recompiled else 0.0
 
     def __call__(self, batch: Sequence[Record]) -> None:
         if self.decided:
@@ -79,6 +95,8 @@ class _Witness:
 
     def _compare(self, logged: Record | None, replayed: Record | None) -> None:
         if logged is not None and logged not in self.stopping:
+            if self.tolerance and isinstance(logged, Checkpoint) and isinstance(replayed, Checkpoint):
+                replayed = replace(replayed, state=logged.state) if _close(logged, replayed) else replayed
             fields = [] if logged == replayed else list(changes(logged, replayed, self.ignored, self.tolerance))
             if not (fields := [change for change in fields if not self._is_addition(change)]):
                 self.verdict.confirmed += 1

@@ -102,7 +102,7 @@ def test_a_paged_stream_is_logged_explained_and_predicted(tmp_path, monkeypatch)
     for one, other in zip(*ends, strict=True):
         assert [(each.t, each.answers) for each in one.readings] == [(each.t, each.answers) for each in other.readings]
     assert flavornet.Log(paged.log).replay().same
-    predicted = paged.model.predict(file=tmp_path / "60.tsv")
+    predicted = paged.model.predict_files(tmp_path / "60.tsv")
     np.testing.assert_array_equal(predicted.scores.readings[54:59], whole.test.readings[:5])
 
 

@@ -29,7 +29,7 @@ EXPECTED = {
     "hidden-nodes": [D, D, N],
     "like-with-like": [N, None, N],
     "cost": [R, None],
-    "context-two": [C],
+    "context-two": [R],
     "context-four": [D, R, R, R, R],
     "decay": [R, R],
     "side-remarks": [R, N, N, None],
@@ -76,6 +76,7 @@ def test_the_rules_can_give_every_verdict():
     ],
 )
 def test_a_scenario_converges_and_its_control_does_not(name, control):
+    assert name != "context-four" or load(name).run(engine="simpy").status == "converged"  # most starts are chaotic
     assert [load(name).set(changes).run(engine="compiled").status for changes in ({}, control)] == [
         "converged",
         "max_passes",

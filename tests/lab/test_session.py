@@ -274,7 +274,8 @@ def test_the_surface_is_the_answer_at_each_point(engine):
     lab = Visitor(load("xor-by-hand").set(engine=engine))
     model, surface = load("xor-by-hand").run().model, lab("survey", fine=False)
     for i, j in ((0, 0), (3, 17), (20, 5)):
-        assert [surface["z"][j][i]] == list(model.predict([surface["x"][i], surface["y"][j]]).answers.values())
+        (answer,) = model.predict([surface["x"][i], surface["y"][j]]).answers.values()
+        assert surface["z"][j][i] == pytest.approx(answer, abs=1e-14)  # the engines differ by rounding
     assert sorted(surface["points"]) == [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
     assert Visitor("water-well")("survey", fine=False) is None
     assert max(point[0] for point in Visitor(table_scenario())("survey", fine=False)["points"]) > 90
