@@ -8,6 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from flavornet.dribble.records import Moment
+
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 NU = int.from_bytes(b"nu", "little")
 
@@ -32,9 +34,19 @@ def _stray_nulls(text: bytes) -> list[int]:
     return [at for at in found if text.startswith(b"null", at) and not text.endswith(b'"cause":', 0, at)]
 
 
+def _can_only_lose_inf(record: object) -> bool:
+    """Whether a half-life that comes out as null must have been inf."""
+    return isinstance(record, Moment) and not math.isnan(getattr(record, "half_life", None) or 0.0)
+
+
 def to_lines(records: Sequence[object]) -> bytes:
     text = _ENCODER.encode_lines(records)
     if not text or not (nulls := _stray_nulls(text)):
+        return text
+    if all(map(_can_only_lose_inf, records)):  # a half-life of inf is common, and is in each firing's record
+        text = text.replace(b'"half_life":null', b'"half_life":"inf"')
+        nulls = _stray_nulls(text)
+    if not nulls:
         return text
     lines = text.split(b"\n")
     for number in set(np.searchsorted(np.cumsum([len(line) + 1 for line in lines]), nulls, "right").tolist()):

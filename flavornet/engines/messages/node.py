@@ -29,6 +29,15 @@ Fanout = list[tuple["Node", Link]]
 
 
 class Node:
+    # With so many attributes, Python would otherwise look each one up in a dictionary of the node's own.
+    __slots__ = (
+        "_baseline", "_connection_bias", "_fanouts", "_half_life", "_has_further", "_home", "_in_order", "_logged",
+        "_no_stimuli", "_offset", "_parameters", "_places", "_step", "_to_log", "_undo", "arriving", "assembly",
+        "baselines", "every", "firings", "group", "heard", "homed", "inbox", "index", "last", "latest", "logged",
+        "mixture", "name", "overheard", "own", "post", "priority", "process", "program", "state", "stimulated",
+        "stimuli", "stride", "values",
+    )  # fmt: skip
+
     def __init__(self, assembly: "Assembly", index: int) -> None:
         network = assembly.network
         self.assembly, self.post, self.index, self.name = assembly, assembly.post, index, network.names[index]
@@ -57,7 +66,8 @@ class Node:
         while True:
             yield inbox
             try:
-                self.handle(*inbox.take())
+                handler, mail = inbox.take()
+                self.handle(handler, mail)
             except BaseException as error:
                 self.post.raise_soon(error)
 
@@ -100,7 +110,7 @@ class Node:
     def _read_parameters(self) -> list[float]:
         """They are copied out of the vector, since a firing reads them more often than an update changes them."""
         values = self.values
-        self._parameters = [values[place] for place in self._places]
+        self._parameters = tuple(values[place] for place in self._places)
         self._connection_bias, self._home = self.value(CONNECTION_BIAS), self.value(RESTING_BIAS)
         self._offset, self._half_life = self.value(OFFSET), self.value(HALF_LIFE)
         self._logged = {name: values[at] for name, at in self._to_log if name != "carry" or values[at] != 1.0} or None
@@ -208,7 +218,7 @@ class Node:
         kept = kept_after(now - last.tick, half_life) if last else 0.0
         distance = (last.output - home) * kept if last and kept else 0.0
         further = self._further_inputs(sums) if self._has_further else ()
-        inputs = (sums[0], distance, *further, *self._parameters)
+        inputs = (sums[0], distance) + further + self._parameters  # noqa: RUF005 (unpacking builds a list first)
         results = self._step(*inputs)
         self._undo, self.stimulated = (last, latest, before, self.stimulated), 0
         output, sets_level = results[0], results[3]
@@ -261,9 +271,9 @@ class Node:
         now, values, logged, parts, faded = self.post.now, self.values, self.logged, [], False
         for link in self.heard:
             # `kept_after` and `displacement`, unrolled: this loop is most of the work of a wide network.
-            if link.tick == now:
+            if not (ago := link.tick - now):
                 kept = 1.0
-            elif not link.half_life or not (kept := exp2((link.tick - now) / TICKS / link.half_life)):
+            elif not link.half_life or not (kept := exp2(ago / 1e9 / link.half_life)):
                 link.heard, faded = self.assembly.half_lives_vary, True
                 continue
             message, weight = link.message, values[link.weight_at]

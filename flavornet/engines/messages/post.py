@@ -31,6 +31,8 @@ Action = Callable[..., None]
 class Signal(simpy.Event):
     """An event that is sure to succeed, and can be scheduled with a priority."""
 
+    __slots__ = ("_ok", "_value", "callbacks", "env")
+
     def __init__(self, env: simpy.Environment, tick: int, callbacks: list[Callable[[Any], None]]) -> None:
         self.env, self.callbacks, self._ok, self._value = env, callbacks, True, tick
 
