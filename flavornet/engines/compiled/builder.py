@@ -53,6 +53,8 @@ class Work(NamedTuple):
     keys: Buffer  # by node
     space: Buffer  # the workspace: the values of each row
     scratch: Buffer
+    backlogs: Buffer  # see weight_gradients
+    waiting: Buffer
     occasions: Buffer  # by lane
     criterion: float
     epoch_starts: Buffer

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flavornet.engines import Firings
-from flavornet.engines.compiled import kernel, native, spreading
+from flavornet.engines.compiled import kernel, native, spreading, turns
 from flavornet.engines.compiled.builder import Work
 from flavornet.engines.compiled.native import Known
 from flavornet.engines.compiled.plan import Plan, plan
 from flavornet.engines.compiled.schedule import each_column
+from flavornet.engines.compiled.shape import BACKLOG
 from flavornet.engines.compiled.spreading import LANES
 from flavornet.engines.compiled.tape import Zeros
 from flavornet.network.arrays import Floats, Integers, aligned
@@ -22,13 +23,14 @@ from flavornet.network.network import Network
 from flavornet.network.paging import Pager
 from flavornet.network.responses import NO_RESPONSE
 from flavornet.network.rules import Settings
-from flavornet.network.state import PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
+from flavornet.network.state import PASSES, PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
 from flavornet.network.time import TICKS
 
 HISTORY = 1 << 15  # passes of a single run between two returns to Python
 FEWEST_RUNS = 8  # for lanes to pay
 MOST_BYTES = 8 << 20  # of a full set of lanes; past the processor's cache, one run at a time is as quick
 SPREAD_SECONDS = 0.1  # of work left in a pass, for threads and lanes to repay their compiling
+FEW = 16  # examples; so short a pass is not shared between threads
 TINY = 40  # nodes and links, up to which a network is kept in registers
 WORK_A_CALL = 200_000_000  # parameters times targets in a long example; Ctrl-C waits for compiled code
 
@@ -61,7 +63,12 @@ class CompiledEngine:
         self._lanes = LANES if together else 1
         history, paged = HISTORY if runs == 1 else 0, pager.most_in_a_window if pager else 0
         self.job = prepare(examples, settings, state, self._lanes, True, history, apart and together, paged)
-        self._seconds_each = 0.0  # for an example of a pass that learns nothing, unspread
+        backlogged = self._plan.shape.backlogged
+        self._backlogs = aligned(BACKLOG * sum(kind.backlog_room for kind in backlogged))
+        self._waiting = np.zeros(2 * len(backlogged), dtype=np.int64)
+        self._seconds_each = {False: 0.0, True: 0.0}  # for an example on one thread, by whether it is in training
+        self._trial = 4  # how many to time next, until that is known
+        self._helpers: list[native.Bound] = []
         self._windows_a_call = max(WORK_A_CALL // (state.size * self._lanes * max(settings.window, 1)), 1)
         self._advance: Callable[..., int] | None = None
 
@@ -116,6 +123,8 @@ class CompiledEngine:
             keys=self._network.keys,
             space=self._space,
             scratch=aligned(shape.scratch * lanes),
+            backlogs=self._backlogs,
+            waiting=self._waiting,
             occasions=np.zeros(lanes, dtype=np.int64),
             criterion=float(criterion.size) if criterion else 0.0,
             epoch_starts=epochs.starts if epochs else np.zeros(1, dtype=np.int64),
@@ -129,26 +138,70 @@ class CompiledEngine:
         known["shuffle"] = job.shuffle and shape.learns
         return work, job._replace(**known)
 
-    def _bind(self, job: Job, lanes: int, in_registers: bool = True) -> Callable[[int, int], int]:
+    def _is_tiny(self, job: Job) -> bool:
         shape, network = self._plan.shape, self._network
         small = len(network.names) + len(network.sender) <= TINY and max(kind.size for kind in shape.cohorts) < 8
-        tiny = in_registers and shape.literal and small and job.in_place and job.readings_each <= 8 and not shape.epochs
-        return native.bind(kernel.advance, Known(shape), Known(lanes), tiny, *self._arguments(job, lanes), numbers=2)
+        return shape.literal and small and job.in_place and job.readings_each <= 8 and not shape.epochs
+
+    def _kernel(self, job: Job, lanes: int, in_registers: bool = True) -> native.Bound:
+        tiny, shape = in_registers and self._is_tiny(job), self._plan.shape
+        return native.bind(kernel.advance, Known(shape), Known(lanes), tiny, *self._arguments(job, lanes), numbers=3)
+
+    def _bind(self, job: Job, lanes: int, in_registers: bool = True) -> Callable[[int, int], int]:
+        """The pass loop, to be given its budgets of examples and of windows."""
+        bound = self._kernel(job, lanes, in_registers)
+        return lambda budget, windows: bound(budget, windows, kernel.WHOLE)
 
     def advance(self, budget: int) -> None:
         step = self._advance = self._advance or self._bind(self.job, self._lanes)
         job, row = self.job, self._state.rows[0]
-        if job.in_place and job.cursor[BEGUN] and row[PHASE] != TRAIN and not (job.windowed or self._state.epochs):
-            left, began = job.examples - int(row[POSITION]), time.perf_counter()
-            count = min(budget, left) - 1  # the run's own kernel ends the pass
-            if count > 2 * LANES and left * self._seconds_each > SPREAD_SECONDS and self._spread(count):
-                step(1, 1)
-                return
-            step(count + 1, count + 1)
-            self._seconds_each = self._seconds_each if count < 8 else (time.perf_counter() - began) / (count + 1)
-            budget = 0 if row[STATUS] != RUNNING or job.cursor[SUMMARIES] == job.history_size else budget - count - 1
+        if job.in_place and not (job.windowed or self._state.epochs):
+            while budget and row[STATUS] == RUNNING and job.cursor[SUMMARIES] < job.history_size:
+                budget -= self._on_threads(budget) or self._on_one_thread(budget, step)
+            return
         while budget and (budget := step(budget, self._windows_a_call if job.windowed else budget)):
             self._pause()
+
+    @property
+    def _training(self) -> bool:
+        return bool(self.job.state[PHASE] == TRAIN)
+
+    @property
+    def _independent(self) -> bool:
+        """Whether the parameters stay as they are for several examples."""
+        return not self._training or self.job.batch >= turns.LEAST_BATCH
+
+    def _on_threads(self, budget: int) -> int:
+        """Gives how many examples were presented, which may be none. One thread begins and ends each pass."""
+        job, each = self.job, self._seconds_each[self._training]
+        left = job.examples - int(job.state[POSITION])
+        count = min(budget, left) - 1
+        if not (job.cursor[BEGUN] and self._independent and count):
+            return 0
+        if not self._training and count > 2 * LANES and left * each > SPREAD_SECONDS and self._spread(count):
+            return count
+        if self._is_tiny(job) or not turns.repays(self._plan.shape, self._training, count, each):
+            return 0
+        while len(self._helpers) < turns.AT_ONCE:
+            buffers = {name: np.zeros_like(getattr(job, name)) for name in ("readings", "errors", "response")}
+            self._helpers.append(self._kernel(job._replace(**buffers), 1))
+        return turns.present(self._plan.shape, job, self._helpers, count, each)
+
+    def _on_one_thread(self, budget: int, step: Callable[[int, int], int]) -> int:
+        """As far as the next point from which threads may pay."""
+        job, training, position = self.job, self._training, int(self.job.state[POSITION])
+        each, count = self._seconds_each[training], budget
+        if self._independent and job.examples > FEW and (not each or each * job.examples > turns.LEAST_IN_ALL):
+            count = min(budget, job.examples - position, (budget if each else self._trial) if job.cursor[BEGUN] else 1)
+        elif training:
+            count = min(budget, max((job.max_passes - int(job.state[PASSES])) * job.examples - position, 1))
+        began = time.perf_counter()
+        step(count, count)
+        spent = time.perf_counter() - began
+        if count > 1 and (spent > turns.LEAST_IN_ALL / 2 or count >= job.examples - 1):  # less would mislead
+            self._seconds_each[training] = spent / count
+        self._trial = 4 if self._seconds_each[training] else 4 * count
+        return count
 
     def _spread(self, count: int) -> bool:
         narrow = self._fits_lanes and max(kind.size for kind in self._plan.shape.cohorts) < 8

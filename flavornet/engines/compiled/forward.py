@@ -224,7 +224,7 @@ class _Responder:
         self.kernel, lanes = kernel, kernel.lanes
         self.result = Numbers(kernel.job.response, 0, lanes)  # the output, and the time
         self.result[ONE], self.result[Part(1)] = NO_RESPONSE, 0.0
-        self.levels = Numbers(kernel.work.scratch, kernel.shape.scratch - 2 * kernel.shape.outputs, lanes)
+        self.levels = kernel.spare.after(kernel.shape.widest)
         self.answers = self.levels.after(kernel.shape.outputs)  # as they stood at the response
         self.ended = kernel.ended = Variable(kernel.state[Part(STATUS)] != RUNNING)
 

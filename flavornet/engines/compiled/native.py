@@ -73,22 +73,30 @@ def _compiled(body: Body, signature: Any, kinds: tuple[str, ...]) -> Any:
 
     library = cache.load(f"{body.__module__}.{body.__name__}{signature!r}", module)
     # A call through ctypes lets go of the interpreter's lock, so threads run side by side.
-    function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *(C_TYPES[kind] for kind in kinds))(
-        library.get_function_address("run")
-    )
-    function.library = library  # the code lasts as long as this does
+    address = library.get_function_address("run")
+    function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *(C_TYPES[kind] for kind in kinds))(address)
+    function.address, function.library = address, library  # the code lasts as long as the library does
     return function
 
 
-def bind(body: Body, *arguments: Any, numbers: int = 0) -> Callable[..., int]:
-    """The compiled function, ready to be called with its last so many arguments, which are whole numbers."""
+class Bound:
+    """A compiled function, ready to be called with its last few arguments, which are whole numbers."""
+
+    def __init__(self, function: Any, passed: list[tuple[str, Any]], keep_alive: object) -> None:
+        self._function, self._keep_alive = function, keep_alive
+        self._fixed = [C_TYPES[kind](each) for kind, each in passed]
+        # For other machine code to call it. An array is given by its address.
+        self.address: int = function.address
+        self.arguments = tuple(each for _, each in passed)
+
+    def __call__(self, *last: int) -> int:
+        result: int = self._function(*self._fixed, *last)
+        return result
+
+
+def bind(body: Body, *arguments: Any, numbers: int = 0) -> Bound:
+    """So many `numbers` are left to be given at each call."""
     passed: list[tuple[str, Any]] = []
     signature = _signature((*arguments, *[0] * numbers), passed)
     function = _compiled(body, signature, tuple(kind for kind, _ in passed))
-    fixed = [C_TYPES[kind](each) for kind, each in passed[: len(passed) - numbers]]
-
-    def call(*last: int, keep_alive: object = arguments) -> int:
-        result: int = function(*fixed, *last)
-        return result
-
-    return call
+    return Bound(function, passed[: len(passed) - numbers], arguments)

@@ -115,9 +115,8 @@ class Shape:
 
     @property
     def scratch(self) -> int:
-        """For each lane: a stretch for each port's sum, a spare one, the backlogs, and the outputs at a response."""
-        backlogs = BACKLOG * sum(kind.backlog_room for kind in self.backlogged)
-        return (self.sums + 1) * self.widest + backlogs + 2 * self.outputs
+        """For each lane: a stretch for each port's sum, a spare one, and the outputs at a response."""
+        return (self.sums + 1) * self.widest + 2 * self.outputs
 
     @property
     def learns(self) -> bool:

@@ -2,10 +2,11 @@
 
 from flavornet.engines.compiled import maths
 from flavornet.engines.compiled.builder import MANY_NEIGHBOURS, KernelBuilder, Numbers, Part, Source
-from flavornet.engines.compiled.emit import INTEGER, Operand, Variable, value
+from flavornet.engines.compiled.emit import Operand, Variable
 from flavornet.engines.compiled.shape import BACKLOG, ProjectionKind, stride
 
 SENDERS_TOGETHER = 4
+COUNT, LINK = range(2)  # of the firings that wait, and the first link of their projection
 
 
 def add(kernel: KernelBuilder, source: Source, levels: Numbers) -> None:
@@ -24,9 +25,9 @@ class Backlog:
     That spares most trips to memory. The firings may be those of one example or of a batch, and keep their order.
     """
 
-    def __init__(self, kernel: KernelBuilder, kind: ProjectionKind, room: Numbers) -> None:
+    def __init__(self, kernel: KernelBuilder, kind: ProjectionKind, room: Numbers, number: int) -> None:
         self.kernel, self.kind, self.room = kernel, kind, room
-        self.count, self.link = (Variable(value(kernel.builder, 0, INTEGER)) for _ in range(2))
+        self.waiting = kernel.work.waiting.after(2 * number)
 
     def _levels(self, firing: Operand) -> Numbers:
         return self.room.after(firing * self.kind.backlog_room)
@@ -35,31 +36,31 @@ class Backlog:
         return self._levels(firing).after(stride(self.kind.senders))
 
     def take(self, source: Source) -> None:
-        kernel, another_projection = self.kernel, self.link.get() != source.link
-        for _ in kernel.when(another_projection | (self.count.get() == BACKLOG), likely=False):
+        kernel, another_projection = self.kernel, self.waiting[LINK] != source.link
+        for _ in kernel.when(another_projection | (self.waiting[COUNT] == BACKLOG), likely=False):
             self.clear()
-            self.link.set(source.link)
-        kernel.displacements(source, self._levels(self.count.get()))
+            self.waiting[LINK] = source.link
+        kernel.displacements(source, self._levels(self.waiting[COUNT]))
         for part in kernel.each(self.kind.receivers):
-            self._errors(self.count.get())[part] = kernel.sums[self.kind.port][part]
-        self.count.set(self.count.get() + 1)
+            self._errors(self.waiting[COUNT])[part] = kernel.sums[self.kind.port][part]
+        self.waiting[COUNT] += 1
 
     def clear(self) -> None:
         """Add all that waits."""
         kernel = self.kernel
-        for _ in kernel.when(self.count.get() > 0):
-            for parts in kernel.each_together(self.kind.receivers, MANY_NEIGHBOURS // SENDERS_TOGETHER):
-                for senders in kernel.blocks(self.kind.senders, SENDERS_TOGETHER):
+        for _ in kernel.when(self.waiting[COUNT] > 0):
+            for senders in kernel.blocks(self.kind.senders, SENDERS_TOGETHER):
+                for parts in kernel.each_together(self.kind.receivers, MANY_NEIGHBOURS // SENDERS_TOGETHER):
                     self._add_block(senders, parts)
-        self.count.set(0)
+        self.waiting[COUNT] = 0
 
     def _add_block(self, senders: list[Operand], parts: list[Part]) -> None:
         """So few gradients stay in registers from the first firing to the last."""
-        kernel, source = self.kernel, Source(kind=self.kind, link=self.link.get(), sender=0, slot=0, elapsed=0.0)
+        kernel, source = self.kernel, Source(kind=self.kind, link=self.waiting[LINK], sender=0, slot=0, elapsed=0.0)
         block = [
             (sender, part, Variable(kernel.weights(source, sender, 1)[part])) for sender in senders for part in parts
         ]
-        for firing in kernel.loop(0, self.count.get()):
+        for firing in kernel.loop(0, self.waiting[COUNT]):
             errors, levels = self._errors(firing), self._levels(firing)
             for sender, part, total in block:
                 total.set(maths.multiply_add(errors[part], levels[Part(sender)], total.get(), self.kind.receivers))
@@ -68,8 +69,7 @@ class Backlog:
 
 
 def backlogs(kernel: KernelBuilder) -> dict[ProjectionKind, Backlog]:
-    """They lie in scratch space, after the spare stretch."""
-    made, room = {}, kernel.spare.after(kernel.shape.widest)
-    for kind in kernel.shape.backlogged if kernel.lanes == 1 else ():
-        made[kind], room = Backlog(kernel, kind, room), room.after(BACKLOG * kind.backlog_room)
+    made, room = {}, Numbers(kernel.work.backlogs, 0, 1)
+    for number, kind in enumerate(kernel.shape.backlogged if kernel.lanes == 1 else ()):
+        made[kind], room = Backlog(kernel, kind, room, number), room.after(BACKLOG * kind.backlog_room)
     return made
