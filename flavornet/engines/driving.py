@@ -73,10 +73,12 @@ class Trainer:
 
     def __init__(self, engine: Engine, state: TrainingState) -> None:
         self.engine, self.state, self.row = engine, state, state.rows[0]
+        self._budgets = budgets()
 
     @property
     def running(self) -> bool:
-        return bool((self.state.rows[:, STATUS] == RUNNING).any())
+        statuses = self.state.rows[:, STATUS]
+        return bool(statuses[0] == RUNNING or (statuses == RUNNING).any())
 
     @property
     def passes(self) -> int:
@@ -105,12 +107,17 @@ class Trainer:
 
     def finish(self, pause: Callable[[], None] = lambda: None) -> Floats:
         """Run to the end, and give the last pass's row."""
-        steps, summaries = budgets(), np.empty((0, SUMMARY))
+        summaries = np.empty((0, SUMMARY))
         while self.running:
             with interrupts.held():
-                summaries = self.step(next(steps))
+                summaries = self.step(next(self._budgets))
             pause()
         return summaries[-1:]
+
+    def restart(self, state: TrainingState) -> None:
+        """From a state that differs only in what is learned. Only a compiled engine holds no copies of parameters."""
+        job = self.engine.job
+        self.state.rows[:], job.seats[:], job.cursor[:] = state.rows, -1, 0
 
     @property
     def all_readings(self) -> Floats:

@@ -28,6 +28,7 @@ class EarlyStopping(Trainer):
         super().__init__(inner.engine, inner.state)
         self.inner, self.setup, self.machinery = inner, setup, machinery
         self.learned = np.flatnonzero(setup.network.learned)
+        self._scorer: Trainer | None = None
         # The pass last validated, the best pass, and its loss.
         begun = float(stages.passes_before(self.state, len(stages.endings(self.state))))
         self.standing = self.state.extra.setdefault("standing", np.array([begun, begun, np.inf]))
@@ -51,7 +52,11 @@ class EarlyStopping(Trainer):
         setup, extra = self.setup, self.state.extra
         assert setup.validation is not None
         scoring = self.state.scoring(VALIDATION)
-        summary = scorer(self.machinery, setup.network, setup.validation, setup.settings, scoring).finish()
+        if self._scorer and self.machinery.name == "compiled":  # making one takes longer than a small pass
+            self._scorer.restart(scoring)
+        else:
+            self._scorer = scorer(self.machinery, setup.network, setup.validation, setup.settings, scoring)
+        summary = self._scorer.finish()
         self.standing[0] = self.passes
         if (loss := summary[0, 2]) < self.standing[2]:
             self.standing[1:] = self.passes, loss

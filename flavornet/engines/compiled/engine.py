@@ -41,6 +41,19 @@ class Stimuli(NamedTuple):
     values: Floats
 
 
+class Stopwatch:
+    """How long an example has lately taken on one thread."""
+
+    def __init__(self) -> None:
+        self.examples = self.seconds = 0.0
+        self.each = 0.0  # until a millisecond has been timed
+
+    def add(self, examples: int, seconds: float) -> None:
+        kept = 0.5 if self.each else 1.0
+        self.examples, self.seconds = kept * self.examples + examples, kept * self.seconds + seconds
+        self.each = self.seconds / self.examples if self.each or self.seconds > 1e-3 else 0.0
+
+
 class CompiledEngine:
     """`pause` is called now and then inside an example of many windows. If it raises, this engine is spent."""
 
@@ -66,8 +79,7 @@ class CompiledEngine:
         backlogged = self._plan.shape.backlogged
         self._backlogs = aligned(BACKLOG * sum(kind.backlog_room for kind in backlogged))
         self._waiting = np.zeros(2 * len(backlogged), dtype=np.int64)
-        self._seconds_each = {False: 0.0, True: 0.0}  # for an example on one thread, by whether it is in training
-        self._trial = 4  # how many to time next, until that is known
+        self._watches = {False: Stopwatch(), True: Stopwatch()}  # by whether the examples are in training
         self._helpers: list[native.Bound] = []
         self._windows_a_call = max(WORK_A_CALL // (state.size * self._lanes * max(settings.window, 1)), 1)
         self._advance: Callable[..., int] | None = None
@@ -173,7 +185,7 @@ class CompiledEngine:
 
     def _on_threads(self, budget: int) -> int:
         """Gives how many examples were presented, which may be none. One thread begins and ends each pass."""
-        job, each = self.job, self._seconds_each[self._training]
+        job, each = self.job, self._watches[self._training].each
         left = job.examples - int(job.state[POSITION])
         count = min(budget, left) - 1
         if not (job.cursor[BEGUN] and self._independent and count):
@@ -190,17 +202,16 @@ class CompiledEngine:
     def _on_one_thread(self, budget: int, step: Callable[[int, int], int]) -> int:
         """As far as the next point from which threads may pay."""
         job, training, position = self.job, self._training, int(self.job.state[POSITION])
-        each, count = self._seconds_each[training], budget
-        if self._independent and job.examples > FEW and (not each or each * job.examples > turns.LEAST_IN_ALL):
-            count = min(budget, job.examples - position, (budget if each else self._trial) if job.cursor[BEGUN] else 1)
+        watch, count = self._watches[training], budget
+        if self._independent and job.examples > FEW and not 0 < watch.each * job.examples < turns.LEAST_IN_ALL:
+            to_time = budget if watch.each else 4 + 3 * int(watch.examples)
+            count = min(budget, job.examples - position, to_time if job.cursor[BEGUN] else 1)
         elif training:
             count = min(budget, max((job.max_passes - int(job.state[PASSES])) * job.examples - position, 1))
         began = time.perf_counter()
         step(count, count)
-        spent = time.perf_counter() - began
-        if count > 1 and (spent > turns.LEAST_IN_ALL / 2 or count >= job.examples - 1):  # less would mislead
-            self._seconds_each[training] = spent / count
-        self._trial = 4 if self._seconds_each[training] else 4 * count
+        if count > 1:  # one alone may have had a shuffle before it
+            watch.add(count, time.perf_counter() - began)
         return count
 
     def _spread(self, count: int) -> bool:
