@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -76,6 +77,29 @@ class Examples:
     repeats: int = 1  # how many in a row are copies of one example
     origins: Sequence[Decimal] | None = None  # each first event's time as it was written, unless all are 0
     reading_tags: Mapping[str, NDArray[np.object_]] = field(factory=dict)  # such as the event that each follows
+    run_offsets: Integers | None = None  # run -> its examples, where these are the sets of several runs
+
+    @classmethod
+    def stacked(cls, sets: Sequence["Examples"]) -> "Examples":
+        """With only what an engine needs."""
+
+        def joined(name: str) -> Any:
+            return np.concatenate([getattr(each, name) for each in sets])
+
+        def starts(name: str) -> Integers:
+            return np.cumsum(np.concatenate([[0], *(np.diff(getattr(each, name)) for each in sets)]))
+
+        columns = "times", "nodes", "values", "ports", "durations", "reading_times", "named", "ends"
+        return cls(
+            **{name: joined(name) for name in columns},
+            offsets=starts("offsets"),
+            reading_offsets=starts("reading_offsets"),
+            target_rows=LazyMatrix.holding(joined("targets")),
+            titles=[title for each in sets for title in each.titles],
+            weights=None if sets[0].weights is None else joined("weights"),
+            next_gap=sets[0].next_gap,
+            run_offsets=np.cumsum([0, *map(len, sets)]),
+        )
 
     def __len__(self) -> int:
         return len(self.ends)

@@ -37,7 +37,10 @@ class Job(NamedTuple):
     order: Buffer  # [position], or if they are apart [position, lane]
     presented: Buffer  # if they are apart, each lane's example
     wanted: Buffer  # and its targets
-    examples: int
+    examples: int  # positions in a pass
+    stacked: bool  # whether each run has examples of its own; it then leaves its lane after every pass
+    run_offsets: Buffer  # if so, where those begin
+    counts: Buffer  # and by lane how many they are; at later positions the lane idles on its last
     windowed: bool
     window_offsets: Buffer  # example -> its windows
     reading_offsets: Buffer  # window -> its readings
@@ -51,7 +54,7 @@ class Job(NamedTuple):
     errors: Buffer
     answers: Buffer  # [run, reading, output], from passes that learn nothing
     keeps_answers: bool
-    answers_size: int  # for one run; 0 where all runs are copies of one
+    answers_size: int  # for one run; 0 where all runs are copies of one, or have examples of their own
     losses: Buffer  # by example
     keeps_losses: bool  # in place of their sum
     responds: bool
@@ -98,6 +101,9 @@ def prepare(
         seated[POSITION * lanes] = state.rows[0, POSITION]
     answers_size = targets.size if answers else 0
     responses_size = 2 * len(examples) if answers and settings.respond else 0
+    stacked = examples.run_offsets is not None
+    run_offsets = np.array([0, len(examples)]) if examples.run_offsets is None else examples.run_offsets
+    count = int(np.diff(run_offsets).max())
     tolerance = settings.tolerance or 0.0
     return Job(
         runs=state.rows.reshape(-1),
@@ -110,10 +116,13 @@ def prepare(
         seats=np.full(lanes, -1),
         cursor=np.zeros(4, dtype=np.int64),
         apart=apart,
-        order=np.repeat(np.arange(len(examples)), lanes if apart and answers else 1),
+        order=np.repeat(np.arange(count), lanes if apart and answers else 1),
         presented=np.zeros(lanes, dtype=np.int64),
         wanted=aligned(most),
-        examples=len(examples),
+        examples=count,
+        stacked=stacked,
+        run_offsets=run_offsets,
+        counts=aligned(lanes),
         windowed=settings.window > 0,
         window_offsets=window_offsets,
         reading_offsets=reading_offsets,
@@ -125,9 +134,9 @@ def prepare(
         weights=np.ones(1) if examples.weights is None else examples.weights,
         readings=aligned(most),
         errors=aligned(most),
-        answers=np.full(runs * answers_size, np.nan),
+        answers=np.full(answers_size if stacked else runs * answers_size, np.nan),
         keeps_answers=answers,
-        answers_size=answers_size,
+        answers_size=0 if stacked else answers_size,
         losses=np.zeros(1),
         keeps_losses=False,
         responds=settings.respond is not None,
@@ -138,7 +147,7 @@ def prepare(
         history_size=history,
         softmax=settings.loss == "softmax",
         shuffle=settings.shuffle,
-        batch=min(settings.batch, len(examples)),
+        batch=min(settings.batch, count),
         rate=float(settings.rate),
         momentum=float(settings.momentum),
         shrinkage=float(settings.rate * settings.weight_decay),

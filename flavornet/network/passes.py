@@ -100,6 +100,13 @@ def upcoming(job: Job) -> int | None:
 
 
 @formula
+def first_example(job: Job, lane: int) -> int:
+    """Of the run in a lane."""
+    first: int = job.run_offsets[max(job.seats[lane], 0)] if job.stacked else 0
+    return first
+
+
+@formula
 def _next_example(job: Job, position: int, n: int) -> int:
     """The first lane's, whose timing all share."""
     if not job.apart:
@@ -117,11 +124,17 @@ def _next_example(job: Job, position: int, n: int) -> int:
 def _present(engine: Steps, job: Job, example: int, window: int, lanes: float) -> tuple[float, float, bool]:
     """Forward, and backward for the runs that learn. Gives the loss, the largest error, and which runs are sound."""
     n, state = width(lanes), job.state
+    earlier_fault = load(state, FAULT * n, lanes)
     engine.forward(job, example, window)
     loss, worst = score(job, window, lanes)
-    healthy = (load(state, STATUS * n, lanes) == RUNNING) & (load(state, FAULT * n, lanes) < 0.0)
     phase = load(state, PHASE * n, lanes)
-    learning = healthy & (phase == TRAIN) & (worst >= job.skip_below)
+    training = phase == TRAIN
+    if job.stacked:
+        busy = load(state, POSITION * n, lanes) < load(job.counts, 0, lanes)
+        loss, worst, training = where(busy, loss, 0.0), where(busy, worst, 0.0), training & busy
+        store(state, FAULT * n, where(busy, load(state, FAULT * n, lanes), earlier_fault))
+    healthy = (load(state, STATUS * n, lanes) == RUNNING) & (load(state, FAULT * n, lanes) < 0.0)
+    learning = healthy & training & (worst >= job.skip_below)
     store(state, LEARNING * n, where(learning, 1.0, lanes))
     if anywhere(learning):
         if n > 1:
@@ -263,11 +276,14 @@ def _begin_pass(job: Job, n: int, position: int) -> bool:
             state[WORST * n + lane] = state[LOSS * n + lane] = 0.0
     if not busy:
         return False
-    for lane in range(n if job.shuffle else 0):  # with several lanes, they are apart
-        for example in range(job.examples):
-            job.order[example * n + lane] = example
-        if state[PHASE * n + lane] == TRAIN:
-            randomness.shuffle(job.order, job.examples, occasion(job, lane, n, job.examples), lane, n)
+    for lane in range(n if job.shuffle or job.stacked else 0):  # with several lanes, they are apart
+        first, count = first_example(job, lane), job.examples
+        if job.stacked:
+            count = job.counts[lane] = job.run_offsets[max(job.seats[lane], 0) + 1] - first
+        for place in range(job.examples):
+            job.order[place * n + lane] = first + min(place, count - 1)
+        if job.shuffle and state[PHASE * n + lane] == TRAIN:
+            randomness.shuffle(job.order, count, occasion(job, lane, n, count), lane, n)
     job.cursor[BEGUN] = 1
     return True
 
@@ -304,11 +320,13 @@ def _end_pass(job: Job, n: int) -> None:
             job.history[at], job.history[at + 1] = phase, state[PASSES * n]
             job.history[at + 2], job.history[at + 3] = state[LOSS * n], state[WORST * n]
             job.cursor[SUMMARIES] += 1
-        if status != RUNNING:
+        if status != RUNNING or job.stacked:
             state[STATUS * n + lane] = float(status)
             state[POSITION * n + lane] = 0.0
             _unseat(job, lane, n)
             job.seats[lane] = -1
+            if job.stacked:
+                state[STATUS * n + lane] = float(DONE)
 
 
 @formula

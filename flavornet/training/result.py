@@ -49,6 +49,8 @@ class History:
             self._parts, self._rows = [rows], 0
 
     def _thinned(self, rows: Floats) -> Floats:
+        if len(rows) and rows[-1, 1] - rows[0, 1] == len(rows) - 1:  # a row for each pass
+            return rows[(1 - int(rows[0, 1])) % self._stride :: self._stride].copy()
         thinned: Floats = rows[np.flatnonzero(rows[:, 1].astype(np.int64) & (self._stride - 1) == 1)]
         return thinned
 

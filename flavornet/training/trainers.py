@@ -1,5 +1,7 @@
 """The trainer that a setup calls for, and early stopping and stages around it."""
 
+from typing import Any
+
 import numpy as np
 
 from flavornet.engines.driving import Machinery, Trainer, scorer
@@ -20,6 +22,22 @@ from flavornet.network.state import (
 )
 from flavornet.training.marquardt import Marquardt
 
+# A run's standing: the pass last validated, the best pass, and its loss.
+VALIDATED, BEST, LEAST_LOSS = range(3)
+
+
+def out_of_patience(standing: Floats, passes: Any, setup: Setup) -> Any:
+    """This and the next take one run's standing, or a row for each of many."""
+    return passes - standing[..., BEST] >= setup.patience
+
+
+def note_losses(standing: Floats, passes: Any, losses: Any, setup: Setup) -> tuple[Any, Any]:
+    """Gives whether the run has improved, and whether its training is over."""
+    improved, standing[..., VALIDATED] = losses < standing[..., LEAST_LOSS], passes
+    standing[..., BEST] = np.where(improved, passes, standing[..., BEST])
+    standing[..., LEAST_LOSS] = np.where(improved, losses, standing[..., LEAST_LOSS])
+    return improved, out_of_patience(standing, passes, setup) | (passes >= setup.settings.max_passes)
+
 
 class EarlyStopping(Trainer):
     """Scores the validation examples after each pass, and ends with the parameters that did best on them."""
@@ -29,14 +47,13 @@ class EarlyStopping(Trainer):
         self.inner, self.setup, self.machinery = inner, setup, machinery
         self.learned = np.flatnonzero(setup.network.learned)
         self._scorer: Trainer | None = None
-        # The pass last validated, the best pass, and its loss.
         begun = float(stages.passes_before(self.state, len(stages.endings(self.state))))
         self.standing = self.state.extra.setdefault("standing", np.array([begun, begun, np.inf]))
-        if self.standing[0] == self.passes and self._out_of_patience and not self.row[POSITION]:
+        if self.standing[VALIDATED] == self.passes and self._out_of_patience and not self.row[POSITION]:
             self.row[PHASE] = CHECK  # a run that had stopped early does not go on when it is resumed
 
     def step(self, budget: int) -> Floats:
-        if self.standing[0] < self.passes:
+        if self.standing[VALIDATED] < self.passes:
             return self._validate()
         checking = self.row[PHASE] == CHECK
         summaries = self.inner.step(min(budget, self.examples_until(self.passes + 1)))
@@ -46,7 +63,7 @@ class EarlyStopping(Trainer):
 
     @property
     def _out_of_patience(self) -> bool:
-        return bool(self.passes - self.standing[1] >= self.setup.patience)
+        return bool(out_of_patience(self.standing, self.passes, self.setup))
 
     def _validate(self) -> Floats:
         setup, extra = self.setup, self.state.extra
@@ -57,11 +74,10 @@ class EarlyStopping(Trainer):
         else:
             self._scorer = scorer(self.machinery, setup.network, setup.validation, setup.settings, scoring)
         summary = self._scorer.finish()
-        self.standing[0] = self.passes
-        if (loss := summary[0, 2]) < self.standing[2]:
-            self.standing[1:] = self.passes, loss
+        improved, over = note_losses(self.standing, self.passes, summary[0, 2], setup)
+        if improved:
             extra["best"] = self.state.parameters[0, self.learned]
-        if "best" in extra and (self._out_of_patience or self.passes >= setup.settings.max_passes):
+        if over and "best" in extra:
             self.engine.assign(self.learned, extra["best"], np.zeros(len(self.learned)))
             self.row[PHASE], self.row[CLEAN] = CHECK, 0
         return summary

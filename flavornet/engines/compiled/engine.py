@@ -1,6 +1,5 @@
 """Binds a kernel and a tape to the state of one run or of many."""
 
-import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,23 +13,22 @@ from flavornet.engines.compiled.native import Known
 from flavornet.engines.compiled.plan import Plan, plan
 from flavornet.engines.compiled.schedule import each_column
 from flavornet.engines.compiled.shape import BACKLOG
+from flavornet.engines.compiled.sharing import Sharing
 from flavornet.engines.compiled.spreading import LANES
 from flavornet.engines.compiled.tape import Zeros
 from flavornet.network.arrays import Floats, Integers, aligned
 from flavornet.network.examples import Examples
-from flavornet.network.job import BEGUN, SUMMARIES, WINDOWS_DONE, Job, prepare
+from flavornet.network.job import WINDOWS_DONE, Job, prepare
 from flavornet.network.network import Network
 from flavornet.network.paging import Pager
 from flavornet.network.responses import NO_RESPONSE
 from flavornet.network.rules import Settings
-from flavornet.network.state import PASSES, PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
+from flavornet.network.state import PHASE, POSITION, RUNNING, STATUS, TEST, TRAIN, TrainingState
 from flavornet.network.time import TICKS
 
 HISTORY = 1 << 15  # passes of a single run between two returns to Python
 FEWEST_RUNS = 8  # for lanes to pay
 MOST_BYTES = 8 << 20  # of a full set of lanes; past the processor's cache, one run at a time is as quick
-SPREAD_SECONDS = 0.1  # of work left in a pass, for threads and lanes to repay their compiling
-FEW = 16  # examples; so short a pass is not shared between threads
 TINY = 40  # nodes and links, up to which a network is kept in registers
 WORK_A_CALL = 200_000_000  # parameters times targets in a long example; Ctrl-C waits for compiled code
 
@@ -39,19 +37,6 @@ class Stimuli(NamedTuple):
     offsets: Integers  # by example
     times: Integers
     values: Floats
-
-
-class Stopwatch:
-    """How long an example has lately taken on one thread."""
-
-    def __init__(self) -> None:
-        self.examples = self.seconds = 0.0
-        self.each = 0.0  # until a millisecond has been timed
-
-    def add(self, examples: int, seconds: float) -> None:
-        kept = 0.5 if self.each else 1.0
-        self.examples, self.seconds = kept * self.examples + examples, kept * self.seconds + seconds
-        self.each = self.seconds / self.examples if self.each or self.seconds > 1e-3 else 0.0
 
 
 class CompiledEngine:
@@ -70,19 +55,19 @@ class CompiledEngine:
         self._pause, self.pager = pause, pager
         self._stimuli = Stimuli(examples.offsets, examples.times, examples.values)
         self._plan = self._planned()
-        runs, apart = len(state.rows), settings.shuffle and self._plan.shape.learns
-        # Runs that shuffle can go side by side only if any example can go beside any other.
+        runs, stacked = len(state.rows), examples.run_offsets is not None
+        # Runs that shuffle or have examples of their own go side by side only if any example can go beside any other.
+        apart = stacked or (settings.shuffle and self._plan.shape.learns)
         together = runs >= FEWEST_RUNS and self._fits_lanes and not (apart and (settings.window or self._kinds.any()))
         self._lanes = LANES if together else 1
         history, paged = HISTORY if runs == 1 else 0, pager.most_in_a_window if pager else 0
-        self.job = prepare(examples, settings, state, self._lanes, True, history, apart and together, paged)
+        apart = stacked or (apart and together)
+        self.job = prepare(examples, settings, state, self._lanes, True, history, apart, paged)
         backlogged = self._plan.shape.backlogged
         self._backlogs = aligned(BACKLOG * sum(kind.backlog_room for kind in backlogged))
         self._waiting = np.zeros(2 * len(backlogged), dtype=np.int64)
-        self._watches = {False: Stopwatch(), True: Stopwatch()}  # by whether the examples are in training
         self._helpers: list[native.Bound] = []
         self._windows_a_call = max(WORK_A_CALL // (state.size * self._lanes * max(settings.window, 1)), 1)
-        self._advance: Callable[..., int] | None = None
 
     @property
     def _fits_lanes(self) -> bool:
@@ -164,60 +149,38 @@ class CompiledEngine:
         bound = self._kernel(job, lanes, in_registers)
         return lambda budget, windows: bound(budget, windows, kernel.WHOLE)
 
+    @cached_property
+    def _step(self) -> Callable[[int, int], int]:
+        return self._bind(self.job, self._lanes)
+
+    @cached_property
+    def _sharing(self) -> Sharing:
+        return Sharing(self.job, self._step)
+
     def advance(self, budget: int) -> None:
-        step = self._advance = self._advance or self._bind(self.job, self._lanes)
-        job, row = self.job, self._state.rows[0]
+        job, step = self.job, self._step
         if job.in_place and not (job.windowed or self._state.epochs):
-            while budget and row[STATUS] == RUNNING and job.cursor[SUMMARIES] < job.history_size:
-                budget -= self._on_threads(budget) or self._on_one_thread(budget, step)
+            self._sharing.advance(budget, self._spread, self._in_turns)
             return
         while budget and (budget := step(budget, self._windows_a_call if job.windowed else budget)):
             self._pause()
 
-    @property
-    def _training(self) -> bool:
-        return bool(self.job.state[PHASE] == TRAIN)
+    def _spread(self, count: int) -> int:
+        narrow = self._fits_lanes and max(kind.size for kind in self._plan.shape.cohorts) < 8
+        kinds = self._kinds if narrow else None  # wider cohorts fill the vectors by themselves
+        return count * spreading.present(
+            self.job, self._state, self._examples, self._settings, count, kinds, self._bind
+        )
 
-    @property
-    def _independent(self) -> bool:
-        """Whether the parameters stay as they are for several examples."""
-        return not self._training or self.job.batch >= turns.LEAST_BATCH
-
-    def _on_threads(self, budget: int) -> int:
-        """Gives how many examples were presented, which may be none. One thread begins and ends each pass."""
-        job, each = self.job, self._watches[self._training].each
-        left = job.examples - int(job.state[POSITION])
-        count = min(budget, left) - 1
-        if not (job.cursor[BEGUN] and self._independent and count):
-            return 0
-        if not self._training and count > 2 * LANES and left * each > SPREAD_SECONDS and self._spread(count):
-            return count
-        if self._is_tiny(job) or not turns.repays(self._plan.shape, self._training, count, each):
+    def _in_turns(self, count: int, seconds_each: float) -> int:
+        job, shape = self.job, self._plan.shape
+        large = (turns.AT_ONCE * self._plan.slots + job.row_size) * 8 > turns.MOST_BYTES
+        if large or not turns.repays(shape, bool(job.state[PHASE] == TRAIN), count, seconds_each) or self._is_tiny(job):
             return 0
         while len(self._helpers) < turns.AT_ONCE:
             buffers = {name: np.zeros_like(getattr(job, name)) for name in ("readings", "errors", "response")}
             self._helpers.append(self._kernel(job._replace(**buffers), 1))
-        return turns.present(self._plan.shape, job, self._helpers, count, each)
-
-    def _on_one_thread(self, budget: int, step: Callable[[int, int], int]) -> int:
-        """As far as the next point from which threads may pay."""
-        job, training, position = self.job, self._training, int(self.job.state[POSITION])
-        watch, count = self._watches[training], budget
-        if self._independent and job.examples > FEW and not 0 < watch.each * job.examples < turns.LEAST_IN_ALL:
-            to_time = budget if watch.each else 4 + 3 * int(watch.examples)
-            count = min(budget, job.examples - position, to_time if job.cursor[BEGUN] else 1)
-        elif training:
-            count = min(budget, max((job.max_passes - int(job.state[PASSES])) * job.examples - position, 1))
-        began = time.perf_counter()
-        step(count, count)
-        if count > 1:  # one alone may have had a shuffle before it
-            watch.add(count, time.perf_counter() - began)
-        return count
-
-    def _spread(self, count: int) -> bool:
-        narrow = self._fits_lanes and max(kind.size for kind in self._plan.shape.cohorts) < 8
-        kinds = self._kinds if narrow else None  # wider cohorts fill the vectors by themselves
-        return spreading.present(self.job, self._state, self._examples, self._settings, count, kinds, self._bind)
+        return turns.present(shape, job, self._helpers, count, seconds_each)
 
     def differentiate(self, jacobian: Floats, learned: Integers) -> None:
         native.bind(

@@ -57,6 +57,7 @@ def forward(kernel: KernelBuilder, example: Operand, window: Operand) -> None:
     if shape.settings.dropout or any(name.startswith(DRAW) for name in inputs_of(graphs)):
         for lane in kernel.loop(0, kernel.lanes):
             own = kernel.job.presented[lane] if kernel.job.apart else example
+            own = own - kernel.run(passes.first_example, kernel.job, lane)
             kernel.work.occasions[lane] = kernel.run(passes.occasion, kernel.job, lane, kernel.lanes, own)
     if kernel.job.apart and kernel.lanes > 1:
         _gather_stimuli(kernel, example)
@@ -144,14 +145,23 @@ def _sum_inputs(kernel: KernelBuilder, firing: Firing, example: Operand) -> None
 
 def _fade(kernel: KernelBuilder, firing: Firing) -> None:
     """Work out the share that is left of each node's own last output."""
+    rows, kept = kernel.rows, kernel.plane(firing, KEPT)
     for _ in kernel.when(firing.previous == NONE):
         for part in kernel.each(firing.kind.size):
-            kernel.plane(firing, KEPT)[part] = 0.0
+            kept[part] = 0.0
     for _ in kernel.when(firing.previous != NONE):
-        elapsed = (firing.tick - kernel.rows.tick[firing.previous]) / float(TICKS)
-        half_lives = kernel.parameter(HALF_LIFE, firing.first)
-        for part in kernel.each(firing.kind.size):
-            kernel.plane(firing, KEPT)[part] = kernel.run(decay, elapsed, half_lives[part])
+        gap, as_before = firing.tick - rows.tick[firing.previous], False
+        if not (kernel.shape.epochs or (kernel.job.windowed and "half_life" in firing.kind.learns)):
+            earlier = rows.previous[firing.previous]
+            gap_before = rows.tick[firing.previous] - rows.tick[where(earlier == NONE, firing.previous, earlier)]
+            as_before = gap == gap_before  # as between the words of a text, or the ticks of a clock
+        for _ in kernel.when(as_before):
+            for part in kernel.each(firing.kind.size):
+                kept[part] = kernel.plane(firing, KEPT, rows.slot[firing.previous])[part]
+        for _ in kernel.when(as_before ^ True):
+            half_lives = kernel.parameter(HALF_LIFE, firing.first)
+            for part in kernel.each(firing.kind.size):
+                kept[part] = kernel.run(decay, gap / float(TICKS), half_lives[part])
 
 
 def _input(kernel: KernelBuilder, firing: Firing, part: Part, name: str) -> Operand:

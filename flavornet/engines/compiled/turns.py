@@ -24,6 +24,7 @@ from flavornet.threads import free_cores
 
 LEAST_BATCH = 4
 LEAST_EACH, LEAST_IN_ALL = 2e-6, 2e-3  # seconds of work, to repay the passing of a turn and the start of threads
+MOST_BYTES = 128 << 20  # of buffers and of the state, which is copied
 SPINS = 2000  # before a waiting thread offers its core to others
 AT_ONCE = 4  # examples, and so the most threads
 # Signals, each in a cache line: the position whose turn it is, whether to give up, and what each set of buffers holds.

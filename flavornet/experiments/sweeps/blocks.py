@@ -22,9 +22,10 @@ from flavornet.network.arrays import Integers
 from flavornet.network.setup import Setup
 from flavornet.network.state import CHECK, DIVERGED, STATUS, STATUSES, TEST, TrainingState
 from flavornet.scenario import Scenario
-from flavornet.training import many
+from flavornet.training import many, own_splits
 from flavornet.training.answers import Answers
 from flavornet.training.curves import has_curves
+from flavornet.training.own_splits import Trained
 from flavornet.training.run import Options, Run
 from flavornet.version import __version__
 
@@ -33,6 +34,7 @@ Setups = tuple[Scenario, Setup, list[Setup]]  # for training, and for each test 
 
 _RECENT: dict[tuple[str, int], Setups] = {}
 REMEMBERED = 3
+HELD_VALUES = 1_000_000  # stimuli, targets and parameters, of the seeds whose splits are trained on together
 
 
 class Block(NamedTuple):
@@ -86,8 +88,12 @@ def run_block(design: Design, block: Block, pause: Pause = lambda: None) -> Fini
     began, point, setups = time.perf_counter(), design.trainings[block.point], _at_point(design, block.point)
     seeds = np.arange(block.first, block.first + block.seeds)
     if design.model is None and seed_shapes(setups[1]):
-        own = (_setups(design, scenarios.override(setups[0], {"seed": seed})) for seed in seeds.tolist())
-        parts = [_rows(design, point, each, seeds[k : k + 1], pause) for k, each in enumerate(own)]
+        parts = []
+        for some in np.array_split(seeds, -(-len(seeds) // _held_at_once(setups[1]))):
+            own = [_setups(design, scenarios.override(setups[0], {"seed": seed})) for seed in some.tolist()]
+            trained = own_splits.train([each[1] for each in own], pause) if design.engine == "compiled" else ()
+            for k, (each, done) in enumerate(itertools.zip_longest(own, trained)):
+                parts.append(_rows(design, point, each, some[k : k + 1], pause, done))
     elif design.model is None and (has_curves(setups[1]) or setups[1].stages):
         parts = [_rows(design, point, setups, seeds[k : k + 1], pause) for k in range(len(seeds))]
     else:
@@ -95,10 +101,19 @@ def run_block(design: Design, block: Block, pause: Pause = lambda: None) -> Fini
     return Finished(b"".join(parts), time.perf_counter() - began)
 
 
-def _rows(design: Design, point: Point, setups: Setups, seeds: Integers, pause: Pause) -> bytes:
+def _held_at_once(setup: Setup) -> int:
+    """How many setups like this one."""
+    return max(
+        HELD_VALUES // (len(setup.examples.times) + setup.examples.target_rows.size + len(setup.network.centre)), 1
+    )
+
+
+def _rows(
+    design: Design, point: Point, setups: Setups, seeds: Integers, pause: Pause, done: Trained | None = None
+) -> bytes:
     """By seed, then by test point, then by the point of a curve, then by example."""
     tables, names = [], design.columns.names
-    for test_point, cells in zip(design.tests, _cells(design, setups, seeds, pause), strict=True):
+    for test_point, cells in zip(design.tests, _cells(design, setups, seeds, pause, done), strict=True):
         shape = (len(cells["seed"]), len(cells["example"]) if "example" in cells else 1)
         fixed = {key: text(value) for key, value in {**point, **test_point}.items()}
         columns = [
@@ -111,12 +126,13 @@ def _rows(design: Design, point: Point, setups: Setups, seeds: Integers, pause: 
     return csv_bytes(row for _ in seeds for rows, each in tables for row in itertools.islice(rows, each))
 
 
-def _cells(design: Design, setups: Setups, seeds: Integers, pause: Pause) -> Iterator[Cells]:
+def _cells(design: Design, setups: Setups, seeds: Integers, pause: Pause, done: Trained | None) -> Iterator[Cells]:
+    """`done` is the outcome of training, if that has been had already."""
     (scenario, setup, tests), machinery = setups, Machinery(design.engine)
     if design.model is None and has_curves(setup):
         yield from along.cells(design.columns, machinery, setup, tests, int(seeds[0]), pause)
         return
-    state, learned, folded = _trained(design, scenario, setup, seeds, pause)
+    state, learned, folded = (*done, None) if done else _trained(design, scenario, setup, seeds, pause)
     trained = setup.examples if design.model else stages.current(setup, state).examples
     failed = state.rows[:, STATUS] == DIVERGED
     for test in tests:

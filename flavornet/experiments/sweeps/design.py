@@ -193,7 +193,7 @@ def design(
         mixtures |= setup.document["mixtures"]
         names = (name for group in setup.network.groups if group.mixture.needs_python for name in group.mixture.flavors)
         flavors |= {name: registry.USERS[name] for name in names if name in registry.USERS}
-        answers = setup.examples.targets.size + (setup.test.targets.size if setup.test else 0)
+        answers = setup.examples.target_rows.size + (setup.test.target_rows.size if setup.test else 0)
         if has_curves(setup) and not model:
             answers *= len(setup.parts) + (setup.test_every and setup.settings.max_passes // setup.test_every)
             in_step = False
@@ -204,7 +204,7 @@ def design(
         here = {each.place: each for each in unused(changed, setup, model.fitted if model else None)}
         idle_at.append(here)
         trains |= model is None and setup.settings.max_passes > 0
-        targeted |= any(each and not np.isnan(each.targets).all() for each in (setup.examples, setup.test))
+        targeted |= any(each and each.targeted.any() for each in (setup.examples, setup.test))
 
     engine = Machinery(engine or ("simpy" if needs_simpy else "compiled")).name
     observed = observations(scenario, evolve(columns, per_example=True))
