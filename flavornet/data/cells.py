@@ -43,8 +43,11 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 def _plain(table: Table, column: str) -> bool:
     """Whether each cell is empty or a finite number as Python writes one. Most are, and one match finds that out."""
-    lines = "\n".join(table.columns[column]) + "\n"
-    return table.decimal != "comma" and lines.count("\n") == len(table) and bool(PLAIN_LINES.fullmatch(lines))
+    cells = table.columns[column]
+    if table.plain.get(column, (None,))[0] is not cells:
+        lines = "\n".join(cells) + "\n"
+        table.plain[column] = cells, lines.count("\n") == len(cells) and bool(PLAIN_LINES.fullmatch(lines))
+    return table.decimal != "comma" and table.plain[column][1]
 
 
 def looks_numeric(table: Table, column: str) -> bool:
@@ -91,7 +94,8 @@ def _decimal_mark(table: Table, numerals: set[str]) -> str | None:
 def _numerals(table: Table, column: str, padded: bool, units: bool) -> list[str]:
     """Each cell as Python writes a number."""
     if _plain(table, column) and (padded or all(table.columns[column])):
-        return [cell or "nan" for cell in table.columns[column]]
+        cells = table.columns[column]
+        return cells if all(cells) else [cell or "nan" for cell in cells]
     cells = table.cells(column, blank=True)
     bare = {cell: cell if own and not units else text for cell in set(cells) for text, own in [split_unit(cell)]}
     valid = {text for text in bare.values() if SPELLINGS["point"].fullmatch(text) or SPELLINGS["comma"].fullmatch(text)}
@@ -117,7 +121,7 @@ def _numerals(table: Table, column: str, padded: bool, units: bool) -> list[str]
 
 def numbers(table: Table, column: str, padded: bool = False) -> Floats:
     """With `padded`, a missing value is NaN."""
-    return np.array(list(map(float, _numerals(table, column, padded, units=True))))
+    return np.fromiter(map(float, _numerals(table, column, padded, units=True)), dtype=np.float64, count=len(table))
 
 
 def decimals(table: Table, column: str, padded: bool = False) -> list[Decimal]:

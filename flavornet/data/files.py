@@ -1,7 +1,6 @@
 """Finding a scenario's data files, and reading each once."""
 
 import glob
-import hashlib
 from collections.abc import Container, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from flavornet.data import shapes
 from flavornet.data.layout import DataFile
 from flavornet.data.sequences import Sequences
-from flavornet.data.table import read_table
+from flavornet.data.table import digest, read_table
 from flavornet.schema.problems import Invalid, Origin, quoted
 from flavornet.schema.yamltree import Place
 
@@ -49,11 +48,6 @@ def _matching(name: Path, folder: Path) -> list[Path]:
         return [(folder / name).resolve()]
     found = (folder / match for match in glob.glob(str(name), root_dir=folder, recursive=True))
     return sorted(path.resolve() for path in found if path.is_file())
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def load(

@@ -12,7 +12,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import define, field
 
@@ -30,9 +30,26 @@ Row = Sequence[str]
 COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",\t;| "
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 500
+MOST_NAMES = 20_000  # a column with more distinct cells is taken to hold measurements or text
 TITLE_LINES = 30  # that may stand above the header
 STRAY_QUOTE = "a quotation mark is not closed properly; if such marks are ordinary text here, write quoted: false"
+
+
+class Dialect(NamedTuple):
+    """All that a scenario says which makes a difference to a file's cells."""
+
+    encoding: str | None
+    sheet: str | None
+    columns: tuple[str, ...] | None
+    quoted: bool | None
+    keeps_spaces: bool  # since places in a text are given by their offsets
+    ragged: bool  # whether rows may lack their last cells
+
+    @classmethod
+    def of(cls, data: DataFile) -> "Dialect":
+        ragged = data.shape in ("gaps", "sequence")
+        return cls(data.encoding, data.sheet, data.columns, data.quoted, bool(data.start), ragged)
 
 
 @define(kw_only=True)
@@ -46,13 +63,14 @@ class Sheet:
 
     @classmethod
     def of(cls, header: Row, numbered: Iterable[tuple[int, Row]], header_line: int = 1) -> "Sheet":
-        """Rows are let go as they are read, and equal cells nearby become one string."""
+        """Rows are let go as they are read, and equal names become one string."""
         sheet, rest = cls(header=header, header_line=header_line, columns=[[] for _ in header]), iter(numbered)
+        known: list[dict[str, str]] = [{} for _ in header]
         while some := list(islice(rest, ROWS_AT_ONCE)):
             lines, rows = zip(*some, strict=True)
             sheet.lines.extend(lines)
-            for column, cells in zip(sheet.columns, zip(*rows, strict=True), strict=True):
-                column += map(dict(zip(cells, cells, strict=True)).__getitem__, cells)
+            for column, names, cells in zip(sheet.columns, known, zip(*rows, strict=True), strict=True):
+                column += map(names.setdefault, cells, cells) if len(names) < MOST_NAMES else cells
         return sheet
 
 
@@ -64,15 +82,15 @@ def uncompressed_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
 
 
-def read(path: Path, data: DataFile, wanted: Sequence[str]) -> Sheet:
+def read(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     """The suffix says what the format is. The `wanted` columns say where the header is."""
     suffix = uncompressed_name(path).suffix.lower()
     if suffix in (".parquet", ".pq"):
         return _parquet(path)
     if suffix in WORKBOOKS:
-        return _workbook(path, data, wanted)
-    text, notices = _text(path, data.encoding)
-    sheet = _json(text, path) if suffix in (".jsonl", ".ndjson", ".json") else _delimited(text, path, data, wanted)
+        return _workbook(path, dialect, wanted)
+    text, notices = _text(path, dialect.encoding)
+    sheet = _json(text, path) if suffix in (".jsonl", ".ndjson", ".json") else _delimited(text, path, dialect, wanted)
     sheet.notices += notices
     return sheet
 
@@ -142,7 +160,7 @@ def _flattened(record: Mapping[str, object], prefix: str = "") -> Iterator[tuple
             yield prefix + name, as_text(value)
 
 
-def _workbook(path: Path, data: DataFile, wanted: Sequence[str]) -> Sheet:
+def _workbook(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -152,17 +170,17 @@ def _workbook(path: Path, data: DataFile, wanted: Sequence[str]) -> Sheet:
                     raise _too_large(path)
         with CalamineWorkbook.from_path(path) as workbook:
             names = workbook.sheet_names
-            if data.sheet and data.sheet not in names:
-                cause = f"there is no sheet {quoted(data.sheet)}; {suggestion(data.sheet, names)}"
+            if dialect.sheet and dialect.sheet not in names:
+                cause = f"there is no sheet {quoted(dialect.sheet)}; {suggestion(dialect.sheet, names)}"
                 raise ScenarioError(f"{label(path)}: {cause}")
             grids = {
                 name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                for name in ([data.sheet] if data.sheet else names)
+                for name in ([dialect.sheet] if dialect.sheet else names)
             }
     except (CalamineError, OSError, zipfile.BadZipFile) as error:
         raise ScenarioError(f"{label(path)}: this is no readable workbook: {error}") from None
     tops = {name: [list(map(as_text, row)) for row in grid[:TITLE_LINES]] for name, grid in grids.items() if grid}
-    fits = {name: [_fit(row, data, wanted) for row in top] for name, top in tops.items()}
+    fits = {name: [_fit(row, dialect, wanted) for row in top] for name, top in tops.items()}
     most = max((max(own) for own in fits.values()), default=None)
     best = [name for name, own in fits.items() if most in own]
     if most is None:
@@ -172,17 +190,17 @@ def _workbook(path: Path, data: DataFile, wanted: Sequence[str]) -> Sheet:
             f"{label(path)}: the data could be on the sheets {listing(map(quoted, best))}; "
             f"name one, as in sheet: {quoted(best[0])}"
         )
-    above = 0 if data.columns else fits[best[0]].index(most)
+    above = 0 if dialect.columns else fits[best[0]].index(most)
     rows = (list(map(as_text, row)) for row in grids[best[0]][above:])
-    return _below_header(enumerate(rows, above + 1), path, data)
+    return _below_header(enumerate(rows, above + 1), path, dialect)
 
 
-def _fit(row: Row, data: DataFile, wanted: Sequence[str]) -> tuple[int, int]:
+def _fit(row: Row, dialect: Dialect, wanted: Sequence[str]) -> tuple[int, int]:
     """How well a row suits the columns that the scenario names. A title has one cell, and a header more."""
-    return len(row) == len(data.columns) if data.columns else named(row, wanted), min(sum(map(bool, row)), 2)
+    return len(row) == len(dialect.columns) if dialect.columns else named(row, wanted), min(sum(map(bool, row)), 2)
 
 
-def _delimited(text: str, path: Path, data: DataFile, wanted: Sequence[str]) -> Sheet:
+def _delimited(text: str, path: Path, dialect: Dialect, wanted: Sequence[str]) -> Sheet:
     """Nothing is guessed: the header is the first line that some separator splits into the wanted columns."""
     stream = io.StringIO(text, newline="")
     csv.field_size_limit(max(csv.field_size_limit(), limits.DATA_BYTES))
@@ -192,20 +210,20 @@ def _delimited(text: str, path: Path, data: DataFile, wanted: Sequence[str]) -> 
         return csv.reader(
             lines,
             delimiter=separator,
-            quoting=csv.QUOTE_NONE if data.quoted is False else csv.QUOTE_MINIMAL,
-            skipinitialspace=separator != "\t" and not data.start,
+            quoting=csv.QUOTE_NONE if dialect.quoted is False else csv.QUOTE_MINIMAL,
+            skipinitialspace=separator != "\t" and not dialect.keeps_spaces,
             strict=strict,
         )
 
     def merit(choice: tuple[int, str]) -> tuple[int, ...]:
         above, separator = choice
         cells = next(split([top[above].rstrip(" \r\n") + "\n", *top[above + 1 :]], separator))
-        found, several = _fit(cells, data, wanted)
+        found, several = _fit(cells, dialect, wanted)
         return found, separator != " " and several, -above, separator != " " and len(cells)
 
     if not (filled := [above for above, line in enumerate(top) if line.strip()]):
         raise _empty(path)
-    above, separator = max(product(filled[:1] if data.columns else filled, SEPARATORS), key=merit)
+    above, separator = max(product(filled[:1] if dialect.columns else filled, SEPARATORS), key=merit)
     stream.seek(0)
     reader = split(islice(stream, above, None), separator, strict=True)
 
@@ -221,7 +239,7 @@ def _delimited(text: str, path: Path, data: DataFile, wanted: Sequence[str]) -> 
         except csv.Error as error:
             raise ScenarioError(f"{label(path)}:{line}: {STRAY_QUOTE} ({error})") from None
 
-    sheet = _below_header(numbered(), path, data)
+    sheet = _below_header(numbered(), path, dialect)
     sheet.semicolons = separator == ";"
     return sheet
 
@@ -230,25 +248,25 @@ def _empty(path: Path) -> ScenarioError:
     return ScenarioError(f"{label(path)}:1: the file is empty; it needs a header and a row for each example")
 
 
-def _below_header(numbered: Iterable[tuple[int, Row]], path: Path, data: DataFile) -> Sheet:
+def _below_header(numbered: Iterable[tuple[int, Row]], path: Path, dialect: Dialect) -> Sheet:
     filled = ((line, row) for line, row in numbered if "".join(row).strip())
-    first, header = (1, list(data.columns)) if data.columns else next(filled, (0, []))
+    first, header = (1, list(dialect.columns)) if dialect.columns else next(filled, (0, []))
     if not header:
         raise _empty(path)
     rows = (
-        (line, row if len(row) == len(header) else _widened(row, header, data, f"{label(path)}:{line}"))
+        (line, row if len(row) == len(header) else _widened(row, header, dialect, f"{label(path)}:{line}"))
         for line, row in filled
         if row != header  # files that were joined repeat it
     )
     return Sheet.of(header, rows, first)
 
 
-def _widened(row: Row, header: Row, data: DataFile, place: str) -> Row:
+def _widened(row: Row, header: Row, dialect: Dialect, place: str) -> Row:
     """Empty cells at the end may be too many, or for a row of gaps or an event too few."""
     width = len(header)
     if len(row) > width and not "".join(row[width:]).strip():
         return row[:width]
-    if len(row) < width and (data.shape in ("gaps", "sequence") or not "".join(header[len(row) :]).strip()):
+    if len(row) < width and (dialect.ragged or not "".join(header[len(row) :]).strip()):
         return [*row, *[""] * (width - len(row))]
     raise ScenarioError(
         f"{place}: this row has {counted(len(row), 'cell')} and the header has {width:,}: "

@@ -1,9 +1,11 @@
 """The chosen columns of some files, as text, with the place of every row."""
 
+import hashlib
 import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
+from functools import lru_cache
 from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
@@ -32,6 +34,8 @@ class Table:
     decimal: str | None = None
     semicolons: bool = False
     notices: list[str] = field(factory=list)  # of all that was not taken just as it stands
+    header: Sequence[str] = ()  # of the first file
+    plain: dict[str, tuple[list[str], bool]] = field(factory=dict)  # columns that are known to be bare numbers, or not
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -108,13 +112,31 @@ def read_table(paths: Sequence[Path], data: DataFile, wanted: Sequence[str], opt
     """A name with * stands for the columns that it matches in the first file."""
     if (size := sum(path.stat().st_size for path in paths)) > limits.DATA_BYTES:
         raise LimitError(f"{readers.label(paths[0])}: {size:,} bytes of data pass the limit of {limits.DATA_BYTES:,}")
-    table = Table({}, [], array("i"), data.decimal)
-    for path in paths:
-        sheet = readers.read(path, data, [*wanted, *optional])
+    contents = tuple((path, readers.label(path), digest(path)) for path in paths)
+    table = _read_table(contents, readers.Dialect.of(data), tuple(wanted), tuple(optional))
+    return evolve(table, columns=dict(table.columns), notices=list(table.notices), decimal=data.decimal)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=1)  # `new --data` and the estimators look at a file, and then lay it out in several ways
+def _read_table(
+    contents: tuple[tuple[Path, str, str], ...],
+    dialect: readers.Dialect,
+    wanted: Sequence[str],
+    optional: Sequence[str],
+) -> Table:
+    table = Table({}, [], array("i"))
+    for path, *_ in contents:
+        sheet = readers.read(path, dialect, [*wanted, *optional])
         place, header = f"{readers.label(path)}:{sheet.header_line}", sheet.header
         if not sheet.lines:
             raise ScenarioError(f"{place}: there are no rows below the header")
         if not table.lines:
+            table.header = header
             present = [name for name in optional if named(header, [name])]
             table.columns = {column: [] for name in (*wanted, *present) for column in _expanded(name, header, wanted)}
         for name, cells in table.columns.items():

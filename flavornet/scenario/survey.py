@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import define, evolve, field
 
-from flavornet.data import cells, files, readers, sentences, shapes, times
+from flavornet.data import cells, files, sentences, shapes, times
 from flavornet.data.headers import folded
 from flavornet.data.layout import FILENAME, NEXT, SECONDS, DataFile, flat
 from flavornet.data.questions import questions
@@ -90,7 +90,7 @@ def survey(paths: Sequence[Path], given: Mapping[str, object]) -> tuple[Survey, 
     if loaded.data.per:
         found.choose("per", loaded.data.per, "each row has a target of its own")
     description = Description.of(loaded)
-    found.understood = list(_understood(found, loaded, description, readers.read(paths[0], data, wanted).header))
+    found.understood = list(_understood(found, loaded, description, table.header))
     return found, description
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from flavornet import scenario as scenarios
-from flavornet.data import files
+from flavornet.data import table
 from flavornet.dribble.reading import Reader
 from flavornet.errors import FlavornetError
 from flavornet.models.model import Model
@@ -33,7 +33,7 @@ def check_files(log: Reader) -> None:
         path = Path(stored.located(name, log.path))
         if not path.is_file():
             raise RestoreError(f"its data file {path} is gone")
-        if files.digest(path) != digest:
+        if table.digest(path) != digest:
             raise RestoreError(f"its data file {path} has changed since")
 
 
