@@ -97,11 +97,11 @@ def many_rows() -> Iterator[str]:
 
 def long_stream() -> Iterator[str]:
     runs = {}
-    for count in (100_000, 1_000_000):
-        words = np.random.default_rng(0).integers(29, size=count).tolist()
+    for count, kinds in ((100_000, 29), (100_000, 29), (1_000_000, 29), (1_000_000, 300)):  # the first compiles
+        words = np.random.default_rng(0).integers(kinds, size=count).tolist()
         Path("stream.tsv").write_text("word\n" + "".join(f"w{word}\n" for word in words))
         changes = ("--set", f"examples.file={Path('stream.tsv').absolute()}", "--set", "test=null")
-        runs[count] = process(*FLAVORNET, "run", "elman-sentences", *changes, "--no-log")
+        runs[f"{count:,} of {kinds} kinds"] = process(*FLAVORNET, "run", "elman-sentences", *changes, "--no-log")
     yield "One stream of words: " + "; ".join(
-        f"{count:,} in {run.seconds:.1f} s and {run.megabytes:.0f} MB" for count, run in runs.items()
+        f"{what} in {run.seconds:.1f} s and {run.megabytes:.0f} MB" for what, run in runs.items()
     )

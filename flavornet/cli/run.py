@@ -67,6 +67,8 @@ def main(args: argparse.Namespace) -> int:
             options.refuse_typed(scenario, idle)
             for each in idle:
                 console.note(str(each))
+            if args.json:
+                run.setup.refuse_too_many_answers("--json")
             if args.record:
                 recording.check(run.setup)
             result = run()

@@ -6,11 +6,12 @@ import numpy as np
 
 from flavornet import limits
 from flavornet.errors import LimitError, listing
-from flavornet.network import graph
+from flavornet.network import graph, paging
 from flavornet.network.arrays import Floats, Integers, distinct, run_starts
 from flavornet.network.cohorts import divide
 from flavornet.network.examples import Examples
 from flavornet.network.network import Network
+from flavornet.network.rules import Settings
 from flavornet.network.time import NEVER
 
 EFFORT = 50_000_000  # times handled in counting one example; past that, the engines count as they go
@@ -118,14 +119,17 @@ class FiringCounter:
         return firings
 
 
-def refuse_runaways(network: Network, examples: Examples, limit: int, window: int = 0) -> None:
-    """Count the longest examples first, so that most runaways are refused before any work is done.
+def allowed(examples: Examples, settings: Settings) -> int:
+    """In the longest example. `max_firings` is for each window, and a stream may be cut between any two stimuli."""
+    windows = np.diff(examples.windows(settings.window)[0]).max()
+    cuts = np.diff(examples.offsets).max() if paging.suits(examples, settings) else 0
+    return settings.max_firings * int(max(windows, cuts))
 
-    The limit is for each window of an example.
-    """
+
+def refuse_runaways(network: Network, examples: Examples, settings: Settings) -> None:
+    """Count the longest examples first, so that most runaways are refused before any work is done."""
     stimuli = np.diff(examples.offsets)
-    if network.delay.any() or network.every.any() or stimuli.max() * len(network.names) > limit:
-        windows = np.diff(examples.windows(window)[0])
-        counter = FiringCounter(network, examples, limit * int(windows.max()))
+    if network.delay.any() or network.every.any() or stimuli.max() * len(network.names) > settings.max_firings:
+        counter = FiringCounter(network, examples, allowed(examples, settings))
         for example in {int(stimuli.argmax()), int(np.where(examples.ends < NEVER, examples.ends, 0).argmax())}:
             counter.firings(example)

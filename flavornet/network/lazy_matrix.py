@@ -47,8 +47,8 @@ class LazyMatrix:
         return np.concatenate([function(block) for _, block in self.in_blocks()])
 
 
-def refuse_too_many(readings: int, outputs: int) -> None:
+def refuse_too_many(readings: int, outputs: int, repair: str = "") -> None:
     if readings * outputs > limits.TARGET_VALUES:
         raise LimitError(
-            f"{readings:,} answers of {outputs:,} outputs pass the limit of {limits.TARGET_VALUES:,} values"
+            f"{readings:,} answers of {outputs:,} outputs pass the limit of {limits.TARGET_VALUES:,} values{repair}"
         )

@@ -70,8 +70,8 @@ class Pager:
         self._examples, self._learning = examples, state.may_learn(settings.max_passes)
         self._window_offsets, self._starts = examples.windows(settings.window, targets_only=self._learning)
         self._most_readings = max(VALUES // examples.target_rows.width, 1)
-        unstimulated = len(network.names) - len(network.inputs) - len(network.outputs)
-        self._most_stimuli = min(max(2 * VALUES // max(unstimulated, 1), 256), STIMULI)
+        firing = max(len(network.names) - len(network.inputs), 1)  # nodes that each stimulus may reach
+        self._most_stimuli = max(min(STIMULI, min(2 * VALUES, settings.max_firings // 2) // firing), 1)
         self.most_in_a_window = int(np.diff(self._starts).max())  # readings
         self.condensed = Condensed.blank(examples) if condensing and can_condense(examples, settings) else None
         self._answers: Floats | None = None

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from flavornet.network.arrays import Flags, Integers
 from flavornet.network.conditions import Conditions
 from flavornet.network.examples import Examples
+from flavornet.network.lazy_matrix import refuse_too_many
 from flavornet.network.network import Network
 from flavornet.network.rules import Settings
 
@@ -43,6 +44,11 @@ class Setup:
     def parts(self) -> list["Setup"]:
         """Those of its stages, or else itself."""
         return [stage.setup for stage in self.stages] or [self]
+
+    def refuse_too_many_answers(self, use: str) -> None:
+        """Before training, for a use that holds them all. A plain run on a stream does not."""
+        for examples in filter(None, (*(part.examples for part in self.parts), self.test)):
+            refuse_too_many(len(examples.named), examples.target_rows.width, f", and {use} needs them all")
 
 
 @frozen(eq=False)

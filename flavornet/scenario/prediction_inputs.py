@@ -23,6 +23,7 @@ from flavornet.errors import ScenarioError, counted, listing, suggestion
 from flavornet.network import firing_counts
 from flavornet.network.examples import Examples
 from flavornet.network.network import Network
+from flavornet.network.rules import Settings
 from flavornet.scenario.examples import Collector, title
 from flavornet.scenario.spec.examples import EXAMPLES, Example
 from flavornet.scenario.spec.scenario import Scenario
@@ -90,9 +91,7 @@ def ask(scenario: Scenario, network: Network, fitted: Fitted, items: Iterable[ob
         ]
         raise ScenarioError("\n".join([*lines, *notices])) from None
     assert examples is not None
-    firing_counts.refuse_runaways(
-        network, examples, scenario.max_firings, (scenario.train and scenario.train.window) or 0
-    )
+    _refuse_runaways(scenario, network, examples)
     return scaled(examples, network, fitted), notices, {}
 
 
@@ -132,9 +131,7 @@ def _encoded(
 ) -> tuple[Examples, list[str]]:
     encoder = Encoder(found, layout, network, fitted, "new")
     examples = encoder.examples(np.ones(len(found), dtype=bool))
-    firing_counts.refuse_runaways(
-        network, examples, scenario.max_firings, (scenario.train and scenario.train.window) or 0
-    )
+    _refuse_runaways(scenario, network, examples)
     return examples, [*found.notices, *encoder.notices]
 
 
@@ -247,3 +244,8 @@ def _row(item: object, layout: DataFile) -> dict[str, str] | None:
         wanted = f"{listing(columns, 20)}, in order and with commas between"
         raise ScenarioError(f"{counted(len(cells), 'value')} given; this model takes {wanted}")
     return dict(zip(columns, cells + [""] * (len(columns) - len(cells)), strict=True))
+
+
+def _refuse_runaways(scenario: Scenario, network: Network, examples: Examples) -> None:
+    window = (scenario.train and scenario.train.window) or 0
+    firing_counts.refuse_runaways(network, examples, Settings(max_firings=scenario.max_firings, window=window))

@@ -37,7 +37,7 @@ def resolve(scenario: Scenario, *, fitted: Fitted | None = None, fold: int | Non
     sets = [(own.examples, own) for own in setup.parts] + [(own.validation, own) for own in setup.parts]
     for examples, own in (*sets, (setup.test, setup)):
         if examples is not None:
-            firing_counts.refuse_runaways(setup.network, examples, scenario.max_firings, own.settings.window)
+            firing_counts.refuse_runaways(setup.network, examples, own.settings)
             if not paging.can_condense(examples, own.settings):
                 refuse_too_many(len(examples.named), examples.target_rows.width)
     return setup

@@ -8,7 +8,7 @@ import numpy as np
 from flavornet.data.layout import DataFile
 from flavornet.flavors.firing import DRAW
 from flavornet.network import randomness
-from flavornet.network.arrays import Flags, Integers, Words, run_starts
+from flavornet.network.arrays import Flags, Integers, Words, blocks, run_starts
 from flavornet.network.examples import Examples
 from flavornet.network.graph import depths
 from flavornet.network.network import HALF_LIFE, NOISE, RESTING_BIAS, Network
@@ -138,34 +138,39 @@ def _of_targets(scenario: Scenario, setup: Setup) -> Iterator[Unused]:
 
 def _first_unmet_target(network: Network, examples: Examples, seed: int) -> str | None:
     """A timed target that meets its output at rest, whatever the weights."""
-    timed = np.flatnonzero(examples.reading_times < NEVER)
-    if not len(timed) or not len(examples.times):
+    timed = examples.reading_times < NEVER
+    if not timed.any() or not len(examples.times):
         return None
     if network.needs_simpy or not network.wakes.all() or network.every.any() or examples.durations.any():
         return None
-    times = examples.reading_times[timed]
-    owners = np.searchsorted(examples.reading_offsets, timed, side="right") - 1
-    if (lags := _lags(network, examples, int(times.max()))) is None:
+    if (lags := _lags(network, examples, int(examples.reading_times.max(initial=0, where=timed)))) is None:
         return None
     outputs = network.outputs
     remembers = network.initial([seed])[0][network.span(HALF_LIFE)][outputs] > 0
-    unmet = ~np.isnan(examples.targets[timed]) & ~network.learned[network.span(RESTING_BIAS)][outputs]
     began = np.full(len(examples), NEVER)
     np.minimum.at(began, examples.owners, examples.times)
-    stimulated = _moments(examples.owners, examples.times)
-    for group in set(network.group_of[outputs].tolist()):
-        fires_then: Flags = np.zeros(len(timed), dtype=bool)
-        for lag in lags[group]:
-            fires_then |= np.isin(_moments(owners, times - lag), stimulated)
-        has_fired = times - began[owners] >= min(lags[group], default=NEVER)
-        own = network.group_of[outputs] == group
-        unmet[:, own] &= ~np.where(remembers[own], has_fired[:, None], fires_then[:, None])
-    for reading, output in np.argwhere(unmet)[:1]:
-        repair = "move the target to a time at which it fires" + ", or give it a half_life" * (not remembers[output])
-        return (
-            f"{quoted(network.labels[output])} has a target at t={times[reading] / TICKS:g} in "
-            f"{quoted(examples.titles[owners[reading]])}, which no firing meets; {repair}"
-        )
+    stimulated = np.concatenate([_moments(examples.owners[b], examples.times[b]) for b in blocks(len(examples.times))])
+    stimulated.sort()
+    for rows, targets in examples.target_rows.in_blocks():
+        times = examples.reading_times[rows]
+        owners = np.searchsorted(examples.reading_offsets, np.arange(rows.start, rows.stop), side="right") - 1
+        unmet = ~np.isnan(targets) & timed[rows, None] & ~network.learned[network.span(RESTING_BIAS)][outputs]
+        for group in set(network.group_of[outputs].tolist()):
+            fires_then: Flags = np.zeros(len(times), dtype=bool)
+            for lag in lags[group]:
+                sought = _moments(owners, times - lag)
+                fires_then |= stimulated[np.searchsorted(stimulated, sought) % len(stimulated)] == sought
+            has_fired = times - began[owners] >= min(lags[group], default=NEVER)
+            own = network.group_of[outputs] == group
+            unmet[:, own] &= ~np.where(remembers[own], has_fired[:, None], fires_then[:, None])
+        for reading, output in np.argwhere(unmet)[:1]:
+            repair = "move the target to a time at which it fires" + ", or give it a half_life" * (
+                not remembers[output]
+            )
+            return (
+                f"{quoted(network.labels[output])} has a target at t={times[reading] / TICKS:g} in "
+                f"{quoted(examples.titles[owners[reading]])}, which no firing meets; {repair}"
+            )
     return None
 
 

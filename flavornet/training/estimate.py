@@ -9,7 +9,7 @@ from flavornet.dribble.records import PHASE_ORDER, Numbering
 from flavornet.network import graph
 from flavornet.network.arrays import Flags, Integers, distinct
 from flavornet.network.examples import Examples
-from flavornet.network.firing_counts import FiringCounter
+from flavornet.network.firing_counts import FiringCounter, allowed
 from flavornet.network.setup import Setup
 from flavornet.network.state import PASSES, PHASE, POSITION, TRAIN, TrainingState
 from flavornet.network.time import NEVER
@@ -94,7 +94,7 @@ class Workload:
         network, settings, found = self.setup.network, self.setup.settings, []
         windows = self._windows(examples)
         if examples not in self._counters:
-            counter = FiringCounter(network, examples, settings.max_firings * int(windows.max()))
+            counter = FiringCounter(network, examples, allowed(examples, settings))
             self._counters[examples] = cache(counter.firings)
         firings_in = self._counters[examples]
         for example in chosen:

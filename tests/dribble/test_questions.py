@@ -9,7 +9,11 @@ from pathlib import Path
 import pytest
 from networks import AWKWARD, awkward_document, random_document, random_training, worked_example
 
-from flavornet import Log, Scenario, load
+from flavornet import Log, Scenario, limits, load
+from flavornet.dribble.encoding import to_lines
+from flavornet.dribble.reading import DECODER
+from flavornet.dribble.records import Checkpoint, Message
+from flavornet.training import checkpoints
 
 
 @pytest.fixture
@@ -153,3 +157,31 @@ def test_awkward_names_stay_text(cli, cli_json):
     with open("nodes.csv", newline="") as file:
         rows = list(csv.reader(file))
     assert sorted(rows) == sorted([["'=name", "n"], *([f"'{n}" if n[0] == "=" else n, "-1"] for n in AWKWARD)])
+
+
+@pytest.mark.parametrize(
+    ("version", "change", "same"), [("0.0", 1e-13, True), ("0.0", 1e-3, False), (None, 1e-13, False)]
+)
+def test_replay_allows_for_another_versions_rounding(version, change, same, monkeypatch):
+    scenario = load("water-well").set({"train.tolerance": None, "train.max_passes": 3})
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "LOG_BYTES", 50_000)
+        lines = scenario.run(engine="compiled", log="run.jsonl").log.read_bytes().splitlines(keepends=True)
+        first, *rest = DECODER.decode_lines(b"".join(lines))
+        at = next(k for k, record in enumerate(rest) if isinstance(record, Checkpoint) and record.state)
+        state = checkpoints.unpacked(rest[at].state, 0)
+        state.parameters[0, 0] += change
+        rest[at].state, first.version = checkpoints.packed(state), version or first.version
+        Path("other.jsonl").write_bytes(to_lines([first, *rest]))
+        assert Log("other.jsonl").replay().same == same
+
+
+def test_half_lives_that_are_not_finite_are_spelled_out():
+    def announced(half_life, value=0.0):
+        return Message("train", 1, 0, 0.0, 1, "announce", 'a"half_life":null', "*", value, None, half_life=half_life)
+
+    for records in ([announced(math.inf), announced(math.inf, -math.inf)], [announced(math.inf), announced(math.nan)]):
+        written = [json.loads(line) for line in to_lines(records).splitlines()]
+        assert [(each["from"], str(each["value"]), each["half_life"]) for each in written] == [
+            (record.sender, str(record.value), str(record.half_life)) for record in records
+        ]

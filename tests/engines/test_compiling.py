@@ -1,6 +1,7 @@
 """The compiled engine's own mathematics, and its cache, in real processes."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -53,3 +54,30 @@ def test_the_polynomials_match_the_c_library(flavor, truth):
     examples = [{"input": row} for row in inputs]
     scenario = Scenario(nodes={"a": {"size": 45, "flavor": flavor}}, inputs="a", outputs="a", examples=examples)
     np.testing.assert_allclose(scenario.run(engine="compiled").answers, truth(inputs), rtol=0, atol=4e-16)
+
+
+def test_a_sine_has_the_same_bits_alone_and_in_a_vector():
+    """Alone, it takes a branch for each near quadrant."""
+    near_turns = np.arange(-12, 13)[:, None] * np.pi / 4 + [0, 1e-9, -1e-15]
+    angles = np.append(near_turns, np.random.default_rng(0).uniform(-9, 9, 405))
+
+    def sines(size):
+        examples = [{"input": row} for row in angles.reshape(-1, size)]
+        scenario = Scenario(nodes={"a": {"size": size}}, inputs="a", outputs="a", examples=examples)
+        return scenario.run(engine="compiled").answers.ravel()
+
+    np.testing.assert_array_equal(sines(1), sines(16))
+    np.testing.assert_allclose(sines(1), np.sin(angles), rtol=4e-16, atol=0)
+
+
+def test_leaving_out_zeros_changes_no_sign():
+    class Bearing(flavornet.Flavor):
+        def activate(self, net):
+            return math.atan2(net, -1)
+
+    nodes = {"a": {"flavor": "linear", "connection_bias": -1}, "b": {"flavor": "bearing"}}
+    scenario = Scenario(
+        nodes=nodes, links=[{"from": "a", "to": "b"}], inputs="a", outputs=["a", "b"], examples=[{"input": [0]}]
+    )
+    for engine in ("simpy", "compiled"):
+        assert repr(scenario.run(engine=engine).answers.tolist()) == repr([[0.0, math.pi]])

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import flavornet
+from flavornet.cli import main
 from flavornet.engines.driving import Machinery
 from flavornet.errors import LimitError
 from flavornet.network import paging
 from flavornet.network.state import TrainingState
+from flavornet.training.run import Run
 from flavornet.training.trainers import trainer
 
 ENGINES = ("simpy", "compiled")
@@ -132,7 +134,7 @@ def test_training_takes_no_more_memory_on_a_longer_stream(tmp_path, monkeypatch)
     assert peak(40_000) < 1.1 * peak(4000)
 
 
-def test_only_a_stream_of_labels_may_pass_the_limit_on_answers(tmp_path, monkeypatch):
+def test_only_a_run_on_a_stream_of_labels_may_pass_the_limit_on_answers(tmp_path, monkeypatch, capsys):
     in_pages(monkeypatch, stimuli=50, held=10)
     monkeypatch.setattr(flavornet.limits, "TARGET_VALUES", 2000)
     monkeypatch.setattr("flavornet.network.arrays.BLOCK", 1000)
@@ -142,3 +144,14 @@ def test_only_a_stream_of_labels_may_pass_the_limit_on_answers(tmp_path, monkeyp
         _ = result.scores.readings
     with pytest.raises(LimitError, match="901 answers of 6 outputs"):
         words(tmp_path, 1000).set({"train.window": None}).prepare()
+    with pytest.raises(LimitError, match="a sweep needs them all"):
+        words(tmp_path, 1000).sweep(2)
+    monkeypatch.setattr(Run, "__call__", lambda _: pytest.fail("it was trained"))
+    assert main(["run", "elman-sentences", "--set", f"examples.file={tmp_path / '1000.tsv'}", "--json"]) == 2
+    assert "--json needs them all" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_stretch_before_a_test_is_not_one_window(engine, tmp_path, monkeypatch):
+    in_pages(monkeypatch, stimuli=150)
+    assert words(tmp_path, 400, max_firings=500).run(engine=engine).test.accuracy > 0

@@ -181,6 +181,7 @@ def design(
     trains = targeted = False
     for point in points(grid):
         changed, setup = _setup_at(scenario, point, model)
+        setup.refuse_too_many_answers("a sweep")
         chance[tuple(point.values())] = _chance(setup, model is None)
         columns = columns.with_those_of(evolve(setup, stages=(), test_every=0) if model else setup)
         if columns.per_example and _holds_out(setup) and not model:  # another seed may train on other labels
