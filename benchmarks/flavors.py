@@ -67,7 +67,11 @@ def noisy_trials() -> Iterator[str]:
             winners, times = afresh(scenario).test.responses.T
             return [(winners == 0).mean(), times.mean(), times.std()]
 
-        yield from race(what, 2, (count, "trials"), work, peers, tolerance=0.02)
+        # Each side draws its own noise, so they may differ by five standard errors of a difference.
+        winners, times = scenario.run().test.responses.T
+        samples = winners == 0, times, (times - times.mean()) ** 2
+        errors = np.array([each.std() / each.mean() for each in samples]) * [1, 1, 0.5] / np.sqrt(count)
+        yield from race(what, 2, (count, "trials"), work, peers, tolerance=5 * np.sqrt(2) * errors)
 
 
 def spikes() -> Iterator[str]:

@@ -69,8 +69,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, result
 
 
-def agree(ours: Any, theirs: Any, tolerance: float = 1e-6) -> None:
-    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=1e-6)
+def agree(ours: Any, theirs: Any, tolerance: float | np.ndarray = 1e-6) -> None:
+    if not np.allclose(ours, theirs, rtol=tolerance, atol=1e-6):
+        raise AssertionError(f"flavornet reached {ours}, and its peer {theirs}")
 
 
 def ratio(what: str, value: float, floor: float, detail: str) -> str:
@@ -83,7 +84,7 @@ def race(
     units: tuple[int, str],
     work: Callable[[], Any],
     peers: Mapping[str, Mapping[str, Any]],
-    tolerance: float = 1e-6,
+    tolerance: float | np.ndarray = 1e-6,
 ) -> Iterator[str]:
     """Against the best of some peers, each a script with its job. The first run of each compiles, and is set apart."""
     seconds: dict[str, list[float]] = {name: [] for name in ("flavornet", *peers)}
