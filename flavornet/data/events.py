@@ -18,7 +18,7 @@ from flavornet.data.sequences import Events, Sequences
 from flavornet.data.table import Table, given
 from flavornet.errors import LimitError, counted, listing
 from flavornet.network.arrays import Codes, Floats, Integers, ranges, run_starts, selection, zeros
-from flavornet.network.time import ticks
+from flavornet.network.time import TICKS, ticks
 from flavornet.schema.problems import quoted
 from flavornet.schema.validators import span_ticks
 
@@ -73,14 +73,11 @@ class Stimuli:
         """The events `heard` go to the examples `owners`."""
         names, numbers = coded(channel.names)
         self.kinds[channel.kind] |= {f"{prefix}{name}" for name in names if name}
-        codes = np.array([self.codes[f"{prefix}{name}"] if name else -1 for name in names], dtype=np.int32)[
-            numbers[heard]
-        ]
-        moments, values = self.events.times[heard], channel.values[heard]
+        known = np.array([self.codes[f"{prefix}{name}"] if name else -1 for name in names], dtype=np.int32)
+        codes, moments, values = known[numbers[heard]], self.events.times[heard], channel.values[heard]
         present = selection((codes >= 0) & ~np.isnan(values))
-        self.parts.append(
-            (owners[present], moments[present] + delay if delay else moments[present], codes[present], values[present])
-        )
+        columns = owners, moments + delay if delay else moments, codes, values
+        self.parts.append(tuple(column[present] for column in columns))
 
     def add_all(self, channel: Channel) -> None:
         self.add(channel, slice(None), self.events.owners)
@@ -139,6 +136,8 @@ def _counted(table: Table, owners: Integers, gap: Decimal) -> tuple[Integers, In
     order = np.argsort(owners, kind="stable")
     steps = ranges(np.zeros(owners.max() + 1, dtype=np.int64), np.bincount(owners))
     try:
+        if ticks(gap) != gap * TICKS:  # each time is rounded by itself, so that they do not drift
+            return order, np.array([ticks(step * gap) for step in range(steps.max() + 1)])[steps]
         return order, spaced(steps, gap)
     except LimitError as error:
         raise LimitError(f"{table.place(order[steps.argmax()])}: {error}") from None

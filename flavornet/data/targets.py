@@ -73,13 +73,11 @@ class Targets:
         patterns, pattern = self._own_senses() if self.data.senses == "own" else self._all_labels()
         outputs, named = self._labels(patterns, pattern)
         numbers = self._padded(self._levels(asked.numbers[rows]), np.nan)
-        make = partial(_target_rows, patterns, self._columns())
+        columns = self._padded(pattern, 0), self._padded(outputs, UNKNOWN), numbers
         return Readings(
             examples=self._padded(owners, ends),
             times=self._padded(moments, NEVER),
-            targets=LazyMatrix(
-                make, (self._padded(pattern, 0), self._padded(outputs, UNKNOWN), numbers), len(self.labels)
-            ),
+            targets=LazyMatrix(partial(_target_rows, patterns, self._columns()), columns, len(self.labels)),
             named=self._padded(named, False),
             legal=self._legal(len(named)),
             weights=self._weights(outputs),
@@ -140,12 +138,9 @@ class Targets:
         for pattern, word in zip(patterns[1:], words, strict=True):
             pattern[list(map(self.output, senses.get(word, ()))) or slice(None)] = 0.0
         if len(new := np.flatnonzero(np.array([not senses.get(word) for word in words], dtype=bool)[codes])):
-            self.notices.append(
-                f"{self.table.place(self.asked.rows[self.picked][new[0]])}: no sense of {quoted(words[codes[new[0]]])} "
-                "was seen in training, so the answer means little"
-                + f" ({counted(len(new), 'such row')})"
-                * (len(new) > 1)
-            )
+            place, word = self.table.place(self.asked.rows[self.picked][new[0]]), quoted(words[codes[new[0]]])
+            many = f" ({counted(len(new), 'such row')})" * (len(new) > 1)
+            self.notices.append(f"{place}: no sense of {word} was seen in training, so the answer means little{many}")
         return patterns, 1 + codes
 
     def _columns(self) -> list[int]:
@@ -201,14 +196,10 @@ class Targets:
         events, codes = coded(self._of_picked(self.asked.events))
         if not events or not (counted_labels or timed):
             return None
-        guesses = baselines.Guesses(
-            outputs=len(self.labels),
-            odds=baselines.Odds.of(fitted, events, self.output, len(self.labels) - bool(self.next_gap))
-            if counted_labels
-            else None,
-            columns=columns if timed else [],
-            medians=self._levels(baselines.medians(fitted, events)) if timed else np.zeros((len(events), 0)),
-        )
+        labels = len(self.labels) - bool(self.next_gap)
+        odds = baselines.Odds.of(fitted, events, self.output, labels) if counted_labels else None
+        medians = self._levels(baselines.medians(fitted, events)) if timed else np.zeros((len(events), 0))
+        guesses = baselines.Guesses(len(self.labels), odds, columns if timed else [], medians)
         answers = LazyMatrix(guesses.answers, (self._padded(codes.astype(np.int32), -1),), len(self.labels))
         if self.data.target == NEXT:
             return Baseline("a first-order Markov table", "the median gap after each event", answers)

@@ -155,3 +155,8 @@ def test_only_a_run_on_a_stream_of_labels_may_pass_the_limit_on_answers(tmp_path
 def test_the_stretch_before_a_test_is_not_one_window(engine, tmp_path, monkeypatch):
     in_pages(monkeypatch, stimuli=150)
     assert words(tmp_path, 400, max_firings=500).run(engine=engine).test.accuracy > 0
+
+
+def test_rows_that_are_a_third_apart_do_not_drift(tmp_path):
+    times = words(tmp_path, 301, gap="1/3", test=None).prepare().setup.examples.times
+    assert (times[1], times[-1]) == (333_333_333, 100_000_000_000)
