@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flavornet.data import shapes
 from flavornet.data.layout import DataFile
 from flavornet.data.sequences import Sequences
-from flavornet.data.table import digest, read_table
+from flavornet.data.table import read_table
 from flavornet.schema.problems import Invalid, Origin, quoted
 from flavornet.schema.yamltree import Place
 
@@ -71,7 +71,7 @@ def load(
         table = whole.excluding(data) if labelled else whole
         data = data if settled else shapes.settle(data, table, wanted)
         found = shapes.sequences(table, data, gap, names, words)
-        loaded = _LOADED[key] = Loaded(data, found, {str(path): digest(path) for path in paths})
+        loaded = _LOADED[key] = Loaded(data, found, dict(whole.digests))
         for old in list(_LOADED)[:-REMEMBERED]:
             _LOADED.pop(old, None)
     return loaded

@@ -35,6 +35,7 @@ class Table:
     semicolons: bool = False
     notices: list[str] = field(factory=list)  # of all that was not taken just as it stands
     header: Sequence[str] = ()  # of the first file
+    digests: dict[str, str] = field(factory=dict)  # of the files, by path
     plain: dict[str, tuple[list[str], bool]] = field(factory=dict)  # columns that are known to be bare numbers, or not
 
     def __len__(self) -> int:
@@ -129,7 +130,7 @@ def _read_table(
     wanted: Sequence[str],
     optional: Sequence[str],
 ) -> Table:
-    table = Table({}, [], array("i"))
+    table = Table({}, [], array("i"), digests={str(path): hashed for path, _, hashed in contents})
     for path, *_ in contents:
         sheet = readers.read(path, dialect, [*wanted, *optional])
         place, header = f"{readers.label(path)}:{sheet.header_line}", sheet.header

@@ -103,7 +103,7 @@ class Targets:
         """The output that each question asks for, and whether it names one at all."""
         labels, codes = coded(self._of_picked(self.asked.labels))
         outputs = np.array([self.output(label) if label else UNKNOWN for label in labels], dtype=np.int32)[codes]
-        named = np.array(list(map(bool, labels)), dtype=bool)[codes]
+        named = given(labels)[codes]
         strange = np.flatnonzero(named & ((outputs == UNKNOWN) | np.isnan(patterns)[pattern, outputs]))
         outputs[strange] = UNKNOWN
         if not (self.data.target == NEXT and self.role == "training" and self.data.min_count):

@@ -251,14 +251,6 @@ class Scores:
                 odds = np.where(np.isnan(targets), 0.0, np.array(counts) + 0.5)
                 yield odds / odds.sum(axis=1, keepdims=True), targets
 
-    def baseline(self, counts: Sequence[int]) -> float | None:
-        """The accuracy of those guesses."""
-        if self.accuracy is None:
-            return None
-        return float(
-            (np.concatenate([choices(*block) for block in self.guesses(counts)]) == self.examples.labels).mean()
-        )
-
 
 class Pool:
     """Gathers the answers of several folds, whose networks may each lack some outputs."""

@@ -24,6 +24,7 @@ from flavornet.scenario import defaults
 from flavornet.training.answers import Answers
 from flavornet.training.recording import Recording, record
 from flavornet.training.representations import Means, after_each_input, at_the_end, labels_by
+from flavornet.training.trainers import BEST, LEAST_LOSS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -156,7 +157,7 @@ class Result:
         learned = stages.current(self.setup, self.model.state).network.learned
         if "best" not in extra or not np.array_equal(extra["best"], self.model.parameters[learned]):
             return None
-        return int(extra["standing"][1]), float(extra["standing"][2])
+        return int(extra["standing"][BEST]), float(extra["standing"][LEAST_LOSS])
 
     @property
     def nodes(self) -> dict[str, dict[str, Any]]:

@@ -141,6 +141,7 @@ def test_seeds_with_splits_of_their_own_go_together_and_match_their_own_runs(
     assert len(together[0]) > 15
     assert len({len(setup.examples) for setup in together[0]}) > 1
     assert len({row.split(b",", 1)[1][:14] for row in found.splitlines()}) > 3  # they end in several ways
+    assert (b"diverged" in found) == (hidden.get("flavor") == "linear")
     monkeypatch.setattr(own_splits, "FEWEST", 100)
     assert found == blocks.run_block(planned, blocks.Block(0, 0, 20)).rows
 

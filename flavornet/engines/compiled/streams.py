@@ -1,6 +1,5 @@
 """The compiled engine on a long stream: a tape for each page, which begins with the firings that still matter."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,8 @@ from flavornet.engines.compiled.engine import CompiledEngine, Stimuli
 from flavornet.engines.compiled.scheduler import CARRIED_SLOTS, ROWS, STAMP, Events, Scratch
 from flavornet.engines.compiled.tape import NONE, Rows
 from flavornet.network.arrays import Floats, Integers, ranges
-from flavornet.network.examples import Examples
 from flavornet.network.job import Job
-from flavornet.network.network import Network
 from flavornet.network.paging import Page, Pager
-from flavornet.network.rules import Settings
-from flavornet.network.state import TrainingState
 
 
 class Carry(NamedTuple):
@@ -60,18 +55,7 @@ class Carry(NamedTuple):
 
 class StreamEngine(CompiledEngine):
     pager: Pager
-
-    def __init__(
-        self,
-        network: Network,
-        examples: Examples,
-        settings: Settings,
-        state: TrainingState,
-        pause: Callable[[], None],
-        pager: Pager,
-    ) -> None:
-        super().__init__(network, examples, settings, state, pause, pager)
-        self._carry: Carry | None = None
+    _carry: Carry | None = None
 
     def advance(self, budget: int) -> None:
         self.pager.advance(self.job, budget, self._present)

@@ -17,6 +17,7 @@ from llvmlite import ir
 from flavornet.engines.compiled import native
 from flavornet.engines.compiled.emit import INTEGER, Flow, Operand, Value, value
 from flavornet.engines.compiled.kernel import AFTER_FORWARD, WHOLE
+from flavornet.engines.compiled.prefetching import LINE
 from flavornet.engines.compiled.shape import Shape
 from flavornet.network.job import BEGUN, Job
 from flavornet.network.state import FAULT, PHASE, POSITION, TRAIN
@@ -29,7 +30,6 @@ SPINS = 2000  # before a waiting thread offers its core to others
 AT_ONCE = 4  # examples, and so the most threads
 # Signals, each in a cache line: the position whose turn it is, whether to give up, and what each set of buffers holds.
 TURN, STOP, HELD = range(3)
-LINE = 8
 
 
 class Share(NamedTuple):
